@@ -1,0 +1,1 @@
+"""The clustering estimators, a file for each algorithm."""

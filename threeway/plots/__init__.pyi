@@ -1,0 +1,12 @@
+from . import balls as balls
+from . import comparison as comparison
+from . import consensus as consensus
+from . import mixture as mixture
+from . import rough as rough
+from . import set_features as set_features
+from . import voting as voting
+from .clusters import regions as regions
+from .clusters import sizes as sizes
+from .scores import accuracy_curve as accuracy_curve
+from .style import panels as panels
+from .style import use_style as use_style

@@ -1,0 +1,87 @@
+"""Input checks that all estimators share."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from .regions import is_dask
+
+_USE_ENCODER = "Pass the table through threeway.TableEncoder first."
+
+
+def row_index(X: Any) -> pd.Index | None:
+    """The row names of a frame; an array has none."""
+    return X.index if isinstance(X, pd.DataFrame) else None
+
+
+def column_names(estimator: BaseEstimator) -> list[str]:
+    """The columns that the estimator was given; those of an array are x0, x1, … as in scikit-learn."""
+    default = (f"x{j}" for j in range(estimator.n_features_in_))
+    return list(getattr(estimator, "feature_names_in_", default))
+
+
+def refuse_dask(estimator: BaseEstimator, X: Any) -> None:
+    """scikit-learn's checks would collect a Dask array without a word."""
+    if is_dask(X):
+        raise TypeError(
+            f"{type(estimator).__name__} cannot fit on a Dask collection. Fit it on a sample in memory and "
+            "call predict_regions on the Dask array, or fit VotingKMeans or ThreeWayGaussianMixture on it."
+        )
+
+
+def check_numbers(estimator: BaseEstimator, X: Any, *, reset: bool = True) -> np.ndarray:
+    """Return X as C-ordered, finite float64, or name the column that is not."""
+    refuse_dask(estimator, X)
+    if isinstance(X, pd.DataFrame):
+        for name, column in X.select_dtypes(exclude=["number", "bool"]).items():
+            try:
+                column.astype(float)
+            except (TypeError, ValueError):
+                raise ValueError(f"Column {name!r} does not hold numbers. {_USE_ENCODER}") from None
+    values = validate_data(estimator, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False)
+    finite = np.isfinite(values).all(axis=0)
+    if not finite.all():
+        j = int(finite.argmin())
+        name = X.columns[j] if isinstance(X, pd.DataFrame) else j
+        raise ValueError(f"Column {name!r} holds NaN or inf. {_USE_ENCODER}")
+    return values
+
+
+def check_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's class as a code, and the classes. Every row needs one."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    values = np.asarray(y) if not isinstance(y, pd.Series) else y.to_numpy()
+    if values.shape not in [(n_rows,), (n_rows, 1)]:
+        raise ValueError(f"y needs one class for each of {n_rows} rows; got shape {values.shape}.")
+    codes, classes = pd.factorize(values.ravel())
+    if (codes < 0).any():
+        raise ValueError(f"y has no class for {(codes < 0).sum()} rows. Drop those rows, or fit without y.")
+    return codes, classes
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """Refuse a parameter that is not a whole number of at least ``least``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+    return int(value)
+
+
+def count_distinct_rows(X: np.ndarray, at_most: int) -> int:
+    """Count distinct rows up to ``at_most``. The first few rows nearly always settle it."""
+    size = 4 * at_most
+    while (count := len(np.unique(X[:size], axis=0))) < at_most and size < len(X):
+        size *= 8
+    return min(count, at_most)
+
+
+def check_n_clusters(X: np.ndarray, n_clusters: Any) -> int:
+    """Refuse more clusters than there are distinct rows."""
+    k = check_count(n_clusters, "n_clusters")
+    if (distinct := count_distinct_rows(X, k)) < k:
+        raise ValueError(f"Cannot make {k} clusters of {distinct} distinct rows (n_samples={len(X)}).")
+    return k
