@@ -1,0 +1,292 @@
+"""Scores of a three-way clustering. Each says which rows it used, or why it is undefined.
+
+Every function takes `Regions` or plain cluster labels, which count as a clustering with no fringe.
+Classes are read by position. Rows with no class are left out of the scores that need one.
+"""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, silhouette_score
+from sklearn.metrics.cluster import contingency_matrix
+
+from .regions import Regions
+
+SILHOUETTE_ROWS = 2000
+Clustering = Regions | ArrayLike
+
+
+class Score(float):
+    """A number that knows the ``rows`` it came from. An undefined score is NaN and has a ``reason``."""
+
+    rows: str
+    reason: str
+
+    def __new__(cls, value: float = np.nan, rows: str = "", reason: str = "") -> Self:
+        self = super().__new__(cls, value)
+        self.rows, self.reason = rows, reason
+        return self
+
+    def __repr__(self) -> str:
+        return f"{self:.3f} ({self.reason or self.rows})"
+
+    __str__ = float.__repr__
+
+
+def _as_regions(clustering: Clustering) -> Regions:
+    if isinstance(clustering, Regions):
+        return clustering.compute()
+    codes, names = pd.factorize(np.ravel(clustering))
+    if (codes < 0).any():
+        raise ValueError(f"{(codes < 0).sum()} rows have no cluster label.")
+    return Regions(codes[:, None] == np.arange(len(names)))
+
+
+def _class_codes(y: ArrayLike, n_rows: int) -> tuple[np.ndarray, list]:
+    """Each row's class as a code, -1 where it is missing, and the classes."""
+    values = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
+    if values.shape not in [(n_rows,), (n_rows, 1)]:
+        raise ValueError(f"y needs one class for each of {n_rows} rows; got shape {values.shape}.")
+    codes, classes = pd.factorize(values.ravel())
+    return codes, classes.tolist()
+
+
+def match_clusters(labels: ArrayLike, y: ArrayLike) -> dict:
+    """Pair clusters with classes, one to one, so that the most rows agree (Hungarian method).
+
+    Clusters beyond the number of classes get no partner, and their rows count as wrong in every accuracy.
+
+    Examples
+    --------
+    >>> match_clusters([0, 0, 0, 1, 1, 2], ["b", "b", "a", "a", "a", "b"])
+    {0: 'b', 1: 'a'}
+    """
+    labels = np.asarray(labels)
+    codes, classes = _class_codes(y, len(labels))
+    known = codes >= 0
+    counts = contingency_matrix(labels[known], codes[known])
+    clusters = np.unique(labels[known]).tolist()
+    pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
+    return {clusters[i]: classes[j] for i, j in pairs}
+
+
+class _Matched:
+    """A clustering beside its classes, matched once on all rows that have a class."""
+
+    def __init__(self, clustering: Clustering, y: ArrayLike) -> None:
+        self.regions = _as_regions(clustering)
+        self.classes, _ = _class_codes(y, len(self.regions))
+        self.known = self.classes >= 0
+        pairs = match_clusters(self.regions.labels[self.known], self.classes[self.known])
+        self.class_of = np.array([pairs.get(j, -2) for j in range(self.regions.n_clusters)])
+        self.right = self.class_of[self.regions.labels] == self.classes
+
+    def score(self, measure: Callable[[np.ndarray], Any], core: bool = False) -> Score:
+        """Apply ``measure`` to the mask of the rows, or the core rows, that have a class."""
+        wanted = self.regions.is_core | (not core)
+        rows = wanted & self.known
+        if not rows.any():
+            noun = "core row" if core else "row"
+            return Score(reason=f"no {noun} has a class" if wanted.any() else "every core is empty")
+        left_out = (wanted & ~self.known).sum()
+        note = f", leaving out {left_out:,} with no class" if left_out else ""
+        return Score(measure(rows), _describe(wanted, core) + note)
+
+
+def _describe(rows: np.ndarray, core: bool) -> str:
+    return f"the {rows.sum():,} core rows" if core else f"all {len(rows):,} rows"
+
+
+def accuracy(clustering: Clustering, y: ArrayLike) -> Score:
+    """The share of all rows whose best cluster is matched to their class (准确率).
+
+    Examples
+    --------
+    >>> accuracy([0, 0, 1, 1, 1], ["a", "a", "a", "b", None])
+    0.750 (all 5 rows, leaving out 1 with no class)
+    """
+    matched = _Matched(clustering, y)
+    return matched.score(lambda rows: matched.right[rows].mean())
+
+
+def core_accuracy(clustering: Clustering, y: ArrayLike) -> Score:
+    """The share of core rows that are right. It rises just by dropping hard rows: read it with the share."""
+    matched = _Matched(clustering, y)
+    return matched.score(lambda rows: matched.right[rows].mean(), core=True)
+
+
+def lower_accuracy(clustering: Clustering, y: ArrayLike) -> Score:
+    """The share of *all* rows that lie in the core of their class's cluster."""
+    matched = _Matched(clustering, y)
+    return matched.score(lambda rows: (matched.right & matched.regions.is_core)[rows].mean())
+
+
+def upper_accuracy(clustering: Clustering, y: ArrayLike) -> Score:
+    """The share of all rows in the core or fringe of their class's cluster. Wider fringes only raise it."""
+    matched = _Matched(clustering, y)
+    reached = ~matched.regions.trivial & (matched.class_of == matched.classes[:, None])
+    return matched.score(lambda rows: reached.any(axis=1)[rows].mean())
+
+
+def ari(clustering: Clustering, y: ArrayLike) -> Score:
+    """The adjusted Rand index (调整兰德指数) of each row's best cluster."""
+    matched = _Matched(clustering, y)
+    return matched.score(
+        lambda rows: adjusted_rand_score(matched.classes[rows], matched.regions.labels[rows])
+    )
+
+
+def nmi(clustering: Clustering, y: ArrayLike) -> Score:
+    """The normalized mutual information (标准化互信息) of each row's best cluster."""
+    matched = _Matched(clustering, y)
+    return matched.score(
+        lambda rows: normalized_mutual_info_score(matched.classes[rows], matched.regions.labels[rows])
+    )
+
+
+def _running_accuracy(matched: _Matched) -> np.ndarray:
+    regions = matched.regions
+    order = regions.ranking()
+    order = order[matched.known[order]]
+    confidence = regions.confidence[order]
+    drops = confidence != np.roll(confidence, 1)
+    if regions.demoted is not None:
+        drops |= regions.demoted[order] != np.roll(regions.demoted[order], 1)
+    # Files are often sorted by class, so the order within a tie must earn nothing.
+    right = pd.Series(matched.right[order], dtype=float).groupby(drops.cumsum()).transform("mean")
+    return right.to_numpy().cumsum() / np.arange(1, len(order) + 1)
+
+
+def accuracy_curve(clustering: Clustering, y: ArrayLike) -> pd.DataFrame:
+    """Core accuracy as rows enter the core one by one, the surest first.
+
+    Rows of equal confidence each count as their mean, so a method that ranks nothing draws a flat line.
+
+    Returns
+    -------
+    DataFrame with ``core_share`` and ``core_accuracy``, a line for each row that has a class.
+    """
+    running = _running_accuracy(_Matched(clustering, y))
+    return pd.DataFrame({"core_share": np.linspace(0, 1, len(running) + 1)[1:], "core_accuracy": running})
+
+
+def curve_area(clustering: Clustering, y: ArrayLike) -> Score:
+    """The area under `accuracy_curve`: core accuracy averaged over every core share."""
+    matched = _Matched(clustering, y)
+    return matched.score(lambda _: _running_accuracy(matched).mean())
+
+
+def core_share(clustering: Clustering) -> Score:
+    """The share of rows in a core. This is also the index γ = Σ|L| / n."""
+    regions = _as_regions(clustering)
+    return Score(regions.core_share, _describe(regions.labels, core=False))
+
+
+def crispness(clustering: Clustering) -> dict[str, Score]:
+    """γ = Σ|L| / n, α = mean(|L| / |U|) and α* = Σ|L| / Σ|U|, for cores L and cores with fringes U.
+
+    Any hard clustering scores 1 on all three: they say nothing about being right.
+    """
+    regions = _as_regions(clustering)
+    lower, upper = regions.core.sum(axis=0), (~regions.trivial).sum(axis=0)
+    gamma = core_share(regions)
+    return {
+        "gamma_index": gamma,
+        "alpha_index": Score(np.mean(lower[upper > 0] / upper[upper > 0]), gamma.rows),
+        "alpha_star_index": Score(lower.sum() / upper.sum(), gamma.rows),
+    }
+
+
+def _points(clustering: Clustering, X: ArrayLike, core: bool) -> tuple[np.ndarray, np.ndarray, str, str]:
+    """The rows that an internal score uses, their clusters, their description, and any obstacle."""
+    regions = _as_regions(clustering)
+    try:
+        points = np.asarray_chkfinite(X, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("X must be finite numbers. Pass it through threeway.TableEncoder first.") from None
+    if points.ndim != 2 or len(points) != len(regions):
+        raise ValueError(f"X needs {len(regions)} rows × columns; got shape {points.shape}.")
+    rows = regions.is_core | (not core)
+    clusters, labels = np.unique(regions.labels[rows], return_inverse=True)
+    coreless = np.setdiff1d(regions.labels, clusters)
+    obstacle = "there is only one cluster" if len(clusters) < 2 else ""
+    if len(coreless):
+        obstacle = f"the core of cluster {coreless[0]} is empty"
+    return points[rows], labels, _describe(rows, core), obstacle
+
+
+def davies_bouldin(clustering: Clustering, X: ArrayLike, p: float = 1, core: bool = False) -> Score:
+    """The Davies–Bouldin index (DBI), on all rows or on the cores; lower is better.
+
+    It is the mean over clusters i of the largest (sᵢ + sⱼ) / ‖cᵢ − cⱼ‖. The scatter s is the mean distance
+    to the centre for ``p=1``, as in scikit-learn, and its root mean square for ``p=2``, as in the 2019 paper.
+    """
+    if not p > 0:
+        raise ValueError(f"p must be positive; got {p}.")
+    points, labels, rows, obstacle = _points(clustering, X, core)
+    if obstacle:
+        return Score(reason=obstacle)
+    centres = pd.DataFrame(points).groupby(labels).mean().to_numpy()
+    distances = np.linalg.norm(points - centres[labels], axis=1)
+    scatter = (np.bincount(labels, distances**p) / np.bincount(labels)) ** (1 / p)
+    gaps = cdist(centres, centres)
+    np.fill_diagonal(gaps, np.inf)
+    if not gaps.all():
+        return Score(reason="two clusters have the same centre")
+    return Score(((scatter[:, None] + scatter) / gaps).max(axis=1).mean(), rows)
+
+
+def silhouette(clustering: Clustering, X: ArrayLike, core: bool = False) -> Score:
+    """The mean silhouette (轮廓系数), on all rows or on the cores.
+
+    It needs all pairs, so past `SILHOUETTE_ROWS` rows it uses a sample of that size, drawn with seed 0.
+    """
+    points, labels, rows, obstacle = _points(clustering, X, core)
+    if obstacle:
+        return Score(reason=obstacle)
+    if len(points) > SILHOUETTE_ROWS:
+        sample = np.random.default_rng(0).choice(len(points), SILHOUETTE_ROWS, replace=False)
+        points, labels = points[sample], labels[sample]
+        rows = f"a sample of {SILHOUETTE_ROWS:,} (seed 0) from {rows}"
+    if (found := len(np.unique(labels))) in (1, len(labels)):
+        return Score(reason="the sample holds one cluster" if found == 1 else "every cluster is a single row")
+    # scikit-learn expands the square in its distances, which loses small gaps far from the origin.
+    return Score(silhouette_score(points - points.mean(axis=0), labels), rows)
+
+
+def score(clustering: Clustering, X: ArrayLike | None = None, y: ArrayLike | None = None) -> pd.DataFrame:
+    """All the scores that the arguments allow: those against classes need y, the internal ones X.
+
+    Returns
+    -------
+    DataFrame
+        A line a score, with its ``value``, the ``rows`` it used and, where the value is NaN, the ``reason``.
+        ``dbi`` has p = 1 and ``dbi_rms`` p = 2.
+
+    Examples
+    --------
+    >>> regions = Regions([[1, 0], [1, 0], [0.6, 0.4], [0, 1]])
+    >>> score(regions, y=["a", "a", "b", "b"]).head(3)[["value", "rows"]]
+                   value             rows
+    accuracy        0.75       all 4 rows
+    core_accuracy   1.00  the 3 core rows
+    core_share      0.75       all 4 rows
+    """
+    regions = _as_regions(clustering)
+    scores = {"core_share": core_share(regions)}
+    if y is not None:
+        scores = {f.__name__: f(regions, y) for f in (accuracy, core_accuracy)} | scores
+        scores |= {f.__name__: f(regions, y) for f in (curve_area, ari, nmi, lower_accuracy, upper_accuracy)}
+    if X is not None:
+        for prefix, core in ("", False), ("core_", True):
+            scores[f"{prefix}silhouette"] = silhouette(regions, X, core)
+            scores[f"{prefix}dbi"] = davies_bouldin(regions, X, 1, core)
+            scores[f"{prefix}dbi_rms"] = davies_bouldin(regions, X, 2, core)
+    scores |= crispness(regions)
+    lines = [(float(value), value.rows, value.reason) for value in scores.values()]
+    return pd.DataFrame(lines, list(scores), columns=["value", "rows", "reason"])
