@@ -1,0 +1,89 @@
+"""Public data sets by name. ``data/README.md`` credits their creators."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+from platformdirs import user_cache_path
+
+from ._root import ROOT
+from .text import did_you_mean
+
+BUNDLED = tuple(sorted(path.stem for path in (ROOT / "data").glob("*.csv")))
+UCI_IDS = {"tcga_glioma": 759, "autism_adult": 426}
+CAVEATS = {
+    "autism_adult": "autism_adult leaks its class: it is YES exactly when the column result is 7 or more.",
+    "wpbc": "wpbc leaks its class: the column time is part of the outcome.",
+}
+_MOST_LEVELS = 20
+
+
+def cache_folder() -> Path:
+    """Where downloaded sets are kept: ``THREEWAY_DATA``, or else the user's cache folder."""
+    return Path(os.environ.get("THREEWAY_DATA") or user_cache_path("threeway")).expanduser()
+
+
+def dataset_names() -> list[str]:
+    """Every name that `load_dataset` takes, the CSV files of the cache folder included."""
+    return sorted({*BUNDLED, *UCI_IDS, *(path.stem for path in cache_folder().glob("*.csv"))})
+
+
+def dataset_path(name: str) -> Path:
+    """The CSV file of a data set, downloaded first if need be."""
+    if name in BUNDLED:
+        return ROOT / "data" / f"{name}.csv"
+    if name not in dataset_names():
+        raise ValueError(f"There is no data set {name!r}. {did_you_mean(name, dataset_names())}")
+    path = cache_folder() / f"{name}.csv"
+    if not path.exists():
+        _download(UCI_IDS[name], path)
+    return path
+
+
+def load_dataset(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """Return a data set's attributes, unscaled and with their gaps, and its classes.
+
+    Examples
+    --------
+    >>> X, y = load_dataset("wine")
+    >>> X.shape, y.nunique()
+    ((178, 13), 3)
+    """
+    frame = pd.read_csv(dataset_path(name), keep_default_na=False, na_values=[""])
+    return frame.iloc[:, :-1], frame.iloc[:, -1]
+
+
+def _download(uci_id: int, path: Path) -> None:
+    import ucimlrepo
+
+    try:
+        data = ucimlrepo.fetch_ucirepo(id=uci_id).data
+    except (OSError, ucimlrepo.fetch.DatasetNotFoundError) as error:
+        raise ConnectionError(
+            f"Could not download {path.stem} (UCI data set {uci_id}): {error}. Save it as {path}, with a "
+            "header row and the class in the last column, or set THREEWAY_DATA to a folder that holds it."
+        ) from None
+    frame = data.features.assign(**{"class": data.targets.iloc[:, 0]})
+    # Sets that began as ARFF files keep their quotes and question marks.
+    frame = frame.replace(r"^'(.*)'$", r"\1", regex=True).replace("?", None)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}.part")
+    frame.to_csv(partial, index=False)
+    partial.replace(path)
+
+
+def minmax_recipe(X: pd.DataFrame) -> pd.DataFrame:
+    """The plain preparation behind our published tables, the same for every method.
+
+    Gaps take the median or the mode. A text column of at most 20 values is one-hot without its first
+    level, and other text is dropped. Every column is then scaled to [0, 1]. For your own tables use
+    `TableEncoder`, which also finds identifiers and withstands wild values.
+    """
+    parts = []
+    for name, column in X.dropna(axis="columns", how="all").items():
+        if pd.api.types.is_numeric_dtype(column):
+            parts.append(column.astype(float).fillna(column.median()))
+        elif column.nunique() <= _MOST_LEVELS:
+            parts.append(pd.get_dummies(column.fillna(column.mode()[0]), prefix=name, drop_first=True))
+    numbers = pd.concat(parts, axis="columns").astype(float)
+    return (numbers - numbers.min()) / (numbers.max() - numbers.min()).replace(0, 1)

@@ -1,0 +1,59 @@
+"""What the notebooks use to speak: computed prose, live source and verdicts."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from IPython.display import Markdown, display
+
+from .plots.style import use_style
+from .study import load_study
+from .text import markdown as plain
+
+__all__ = ["load_study", "plain", "refusal", "say", "setup", "show_source", "verdict"]
+
+
+def setup() -> None:
+    """Set the style of figures and tables."""
+    use_style()
+    pd.set_option("display.precision", 3)
+    pd.set_option("display.max_colwidth", 160)
+    pd.set_option("display.max_columns", 30)
+    pd.set_option("display.width", 120)
+    pd.set_option("display.html.use_mathjax", False)
+
+
+def say(markdown: str) -> None:
+    """Show prose that holds computed numbers. Wrap users' own words in `plain`."""
+    display(Markdown(inspect.cleandoc(markdown)))
+
+
+def show_source(code: Any) -> None:
+    """Show the source of a function or class as it runs, without a long docstring."""
+    lines = textwrap.dedent(inspect.getsource(code)).splitlines()
+    definition: Any = ast.parse("\n".join(lines)).body[0]
+    if "\n" in (ast.get_docstring(definition) or ""):
+        del lines[definition.body[0].lineno - 1 : definition.body[0].end_lineno]
+    display(Markdown("\n".join(["```python", *lines, "```"])))
+
+
+def verdict(wins: int, total: int) -> str:
+    """Judge a claim that was true in ``wins`` of ``total`` cases."""
+    if total == 0:
+        return "not tested"
+    return "holds" if wins == total else "partly holds" if wins else "does not hold"
+
+
+@contextmanager
+def refusal() -> Iterator[None]:
+    """Print the ValueError that the block must raise."""
+    try:
+        yield
+    except ValueError as error:
+        print(f"Refused: {error}")
+    else:
+        raise AssertionError("The block was expected to be refused, but it ran.")

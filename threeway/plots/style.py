@@ -1,0 +1,94 @@
+"""The one style: Okabe and Ito's colour-blind-safe palette, and a font that has Chinese."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from math import ceil
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib.pyplot as plt
+import numpy as np
+import seaborn as sns
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from noto_cjk_sans_otc import FONT_PATH
+
+PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7A00", "#555555"]
+CORE, FRINGE, TRIVIAL, INK = "#0072B2", "#E69F00", "#DDDDDD", "#222222"
+_MARKERS = "osD^P"
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@cache
+def _settings() -> dict[Any, Any]:
+    font_manager.fontManager.addfont(str(FONT_PATH))
+    chinese = font_manager.get_font(str(FONT_PATH)).family_name
+    return {
+        **sns.axes_style("ticks"),
+        **sns.plotting_context("notebook", font_scale=0.85),
+        "font.family": ["DejaVu Sans", chinese],
+        "axes.prop_cycle": plt.cycler(color=PALETTE),
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.8,
+        "figure.figsize": (6.4, 4.0),
+        "figure.dpi": 90,
+        "figure.constrained_layout.use": True,
+        "legend.frameon": False,
+    }
+
+
+def use_style() -> None:
+    """Give all later figures this style, your own included."""
+    plt.rcParams.update(_settings())
+
+
+def styled(draw: Callable[P, R]) -> Callable[P, R]:
+    """Draw in our style without changing the caller's settings."""
+
+    @wraps(draw)
+    def draw_in_style(*args: P.args, **kwargs: P.kwargs) -> R:
+        with plt.rc_context(_settings()):
+            return draw(*args, **kwargs)
+
+    return draw_in_style
+
+
+def axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    """The caller's Axes or a new one, able to show Chinese either way."""
+    ax = ax or plt.subplots(figsize=size)[1]
+    fonts = _settings()["font.family"]
+    ax.tick_params(labelfontfamily=fonts)
+    for text in ax.title, ax.xaxis.label, ax.yaxis.label:
+        text.set_fontfamily(fonts)
+    return ax
+
+
+@styled
+def panels(n: int, columns: int | None = None, size: tuple[float, float] = (3.6, 3.2), **shared: Any) -> Any:
+    """A flat array of ``n`` Axes, each of ``size`` inches; other keywords go to ``plt.subplots``."""
+    columns = columns or min(n, 3)
+    rows = ceil(n / columns)
+    _, grid = plt.subplots(
+        rows, columns, figsize=(size[0] * columns, size[1] * rows), squeeze=False, **shared
+    )
+    for spare in grid.flat[n:]:
+        spare.remove()
+    return np.ravel(grid)[:n]
+
+
+def colours(n: int) -> list[str]:
+    """One colour for each of n groups. Past eight they repeat, and `markers` tells the groups apart."""
+    return [PALETTE[j % len(PALETTE)] for j in range(n)]
+
+
+def markers(n: int) -> list[str]:
+    """One marker for each of n groups; it changes when the colours start again."""
+    return [_MARKERS[j // len(PALETTE) % len(_MARKERS)] for j in range(n)]
+
+
+def literal(text: object) -> str:
+    """Users' text as matplotlib must get it: dollars start no maths, and an underscore hides no legend."""
+    escaped = str(text).replace("$", r"\$")
+    return "\u200b" + escaped if escaped.startswith("_") else escaped
