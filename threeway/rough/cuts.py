@@ -1,0 +1,121 @@
+"""What all discretizers share: cuts (断点) in, bin codes out."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..steps import Stepwise
+from ..validation import column_names, refuse_dask
+from .table import check_columns
+
+
+def check_frame(estimator: BaseEstimator, X: Any, *, reset: bool = True) -> pd.DataFrame:
+    """Return X as a frame under the column names seen in ``fit``, which are kept as ``columns_``.
+
+    A frame may hold any types and gaps. An array must hold numbers, and its columns are x0, x1, …
+    """
+    refuse_dask(estimator, X)
+    if isinstance(X, pd.DataFrame):
+        check_columns(X, [])
+        if X.empty:
+            raise ValueError(f"The table needs at least one row and one column; got shape {X.shape}.")
+        frame = validate_data(estimator, X, reset=reset, skip_check_array=True).infer_objects()
+    else:
+        frame = pd.DataFrame(validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan"))
+    if reset:
+        estimator.columns_ = list(X.columns) if isinstance(X, pd.DataFrame) else column_names(estimator)
+    return frame.set_axis(estimator.columns_, axis=1)
+
+
+def numbers_of(column: pd.Series) -> np.ndarray:
+    """A column as floats with NaN for gaps, or an error that names it."""
+    try:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise ValueError(f"Column {column.name!r} does not hold numbers.") from None
+    if np.isinf(values).any():
+        raise ValueError(f"Column {column.name!r} holds inf. Replace it with a number or a gap.")
+    return values
+
+
+def numeric_columns(frame: pd.DataFrame) -> dict[Hashable, np.ndarray]:
+    """The columns that can be cut, as floats. Text, bool and category columns cannot."""
+    return {name: numbers_of(column) for name, column in frame.items() if is_any_real_numeric_dtype(column)}
+
+
+def midpoints(low: Any, high: Any) -> Any:
+    """Cuts between pairs of values: low < cut ≤ high, even where no float lies between them."""
+    return np.maximum(low / 2 + high / 2, np.nextafter(low, np.inf))
+
+
+def bin_codes(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """How many cuts are at or below each value. Gaps stay gaps, and make the codes floats.
+
+    >>> bin_codes(np.array([1.0, 2.5, np.nan]), np.array([2.5])).tolist()
+    [0.0, 1.0, nan]
+    """
+    codes, gaps = np.searchsorted(cuts, values, side="right"), np.isnan(values)
+    return np.where(gaps, np.nan, codes) if gaps.any() else codes
+
+
+def interval_labels(cuts: np.ndarray) -> list[str]:
+    """A name for each bin. Cuts are written to twelve digits, or in full if that confuses two.
+
+    >>> interval_labels(np.array([2.45, 4.75]))
+    ['< 2.45', '[2.45, 4.75)', '≥ 4.75']
+    """
+    texts = [f"{cut:.12g}" for cut in cuts]
+    if len(set(texts)) < len(texts):
+        texts = [str(cut) for cut in cuts]
+    if not texts:
+        return ["any"]
+    inner = [f"[{low}, {high})" for low, high in zip(texts, texts[1:], strict=False)]
+    return [f"< {texts[0]}", *inner, f"≥ {texts[-1]}"]
+
+
+class Discretizer(Stepwise, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Base of the supervised discretizers (离散化).
+
+    A subclass's ``steps`` starts with ``frame = check_frame(self, X)`` and ends by setting ``cuts_``.
+
+    Attributes
+    ----------
+    cuts_ : dict
+        For each numeric column's name, its sorted cuts. No cuts make one bin. Other columns pass through.
+    """
+
+    cuts_: dict[Hashable, np.ndarray]
+
+    def transform(self, X: Any) -> Any:
+        """Replace each number by its bin, 0, 1, 2, … A frame gives a frame on the same index; gaps stay."""
+        binned = self._bin(X)
+        return binned if isinstance(X, pd.DataFrame) else binned.to_numpy(dtype=float)
+
+    def intervals(self, X: Any) -> pd.DataFrame:
+        """As `transform`, with each bin as an ordered category such as ``[2.45, 4.75)``."""
+        binned = self._bin(X)
+        for name, cuts in self.cuts_.items():
+            codes = binned[name].fillna(-1).astype(int)
+            binned[name] = pd.Categorical.from_codes(codes, interval_labels(cuts), ordered=True)
+        return binned
+
+    def _bin(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self, "cuts_")
+        frame = check_frame(self, X, reset=False)
+        columns = {
+            name: bin_codes(numbers_of(column), self.cuts_[name]) if name in self.cuts_ else column.array
+            for name, column in frame.items()
+        }
+        return pd.DataFrame(columns, index=frame.index)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags

@@ -1,0 +1,71 @@
+"""Partitions (划分) on arrays of codes: the arithmetic under every rough-set function.
+
+A column is factorised once into codes 0, 1, 2, … A partition is one block id a row, in the same form.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def encode(values: Any) -> np.ndarray:
+    """Number the values in order of first appearance. A gap is a value of its own.
+
+    >>> encode(pd.Series(["b", None, "a", "b", None])).tolist()
+    [0, 1, 2, 0, 1]
+    """
+    return pd.factorize(values, use_na_sentinel=False)[0]
+
+
+def count(codes: np.ndarray) -> int:
+    """One more than the largest code: the number of values of a column, or of blocks of a partition."""
+    return int(codes.max()) + 1 if len(codes) else 0
+
+
+def refine(blocks: np.ndarray, *columns: np.ndarray) -> np.ndarray:
+    """Split the blocks by these columns of codes. New blocks are numbered in order of first appearance.
+
+    >>> refine(np.array([0, 0, 0, 1]), np.array([1, 0, 1, 1])).tolist()
+    [0, 1, 0, 2]
+    """
+    key, size = blocks.astype(np.int64), count(blocks)
+    for codes in columns:
+        # Columns are the digits of one integer, which is renumbered only when it would overflow.
+        if size * (base := count(codes)) >= 2**63:
+            key = encode(key)
+            size = count(key)
+        key *= base
+        key += codes
+        size *= base
+    return encode(key)
+
+
+def partition(columns: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+    """U/B: rows share a block when they agree on every column. No columns give one block."""
+    return refine(np.zeros(n_rows, dtype=np.int64), *columns)
+
+
+def positive_rows(blocks: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """POS as a mask: the rows whose block holds one class.
+
+    >>> positive_rows(np.array([0, 0, 1, 1]), np.array([0, 1, 1, 1])).tolist()
+    [False, False, True, True]
+    """
+    some_class = np.zeros(count(blocks), dtype=classes.dtype)
+    some_class[blocks] = classes
+    pure = np.ones(len(some_class), dtype=bool)
+    pure[blocks[classes != some_class[blocks]]] = False
+    return pure[blocks]
+
+
+def conditional_entropy(blocks: np.ndarray, classes: np.ndarray) -> float:
+    """H(class | block) in bits: the mean over rows of −log₂ P(the row's class | the row's block).
+
+    >>> conditional_entropy(np.array([0, 0, 1, 1]), np.array([0, 1, 1, 1]))
+    0.5
+    """
+    cells = refine(blocks, classes)
+    surprise = np.log2(np.bincount(blocks)[blocks] / np.bincount(cells)[cells])
+    return float(surprise.sum() / max(len(blocks), 1))
