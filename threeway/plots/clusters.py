@@ -88,5 +88,6 @@ def sizes(regions: Regions, ax: Axes | None = None) -> Axes:
     sns.barplot(
         counts.reset_index(), x="cluster", y="rows", hue="region", palette=palette, saturation=1, ax=ax
     )
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1))
     return ax

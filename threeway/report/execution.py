@@ -4,12 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
 from ..text import did_you_mean
+
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
 
 
 class CallingPython(AsyncKernelManager):
@@ -21,18 +27,49 @@ class CallingPython(AsyncKernelManager):
         )
 
 
+def read_notebook(path: Path) -> NotebookNode:
+    """Read a notebook ourselves: papermill would treat braces in its path as a format."""
+    notebook = nbformat.read(path, as_version=4)
+    notebook.metadata = nbformat.from_dict(_METADATA)
+    return notebook
+
+
+def parameter_names(notebook: NotebookNode) -> list[str]:
+    """The names that the notebook's parameters cell sets."""
+    return list(papermill.inspect_notebook(notebook))
+
+
 def execute(
-    notebook: Path, parameters: Mapping[str, Any] | None = None, *, progress: bool = False
+    notebook: NotebookNode | Path,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    cwd: Path | None = None,
+    progress: bool = False,
 ) -> NotebookNode:
-    """Return the executed notebook. Parameters are plain JSON values; an unknown one is refused."""
-    known = papermill.inspect_notebook(str(notebook))
-    for name in (parameters or {}).keys() - known.keys():
-        raise ValueError(f"{notebook.stem} has no parameter {name!r}. {did_you_mean(name, known)}")
-    return papermill.execute_notebook(
-        str(notebook),
+    """Return the executed notebook, free of run metadata. Parameters are plain JSON values."""
+    if isinstance(notebook, Path):
+        notebook = read_notebook(notebook)
+    known = parameter_names(notebook)
+    for name in (parameters or {}).keys() - set(known):
+        raise ValueError(f"The notebook has no parameter {name!r}. {did_you_mean(name, known)}")
+    executed = papermill.execute_notebook(
+        notebook,
         None,
         parameters=dict(parameters or {}),
-        kernel_name="python3",
         kernel_manager_class=CallingPython,
-        progress_bar=progress,
+        progress_bar=progress and {"desc": "Running the notebook", "leave": False},
+        cwd=cwd,
     )
+    return _without_run_metadata(executed)
+
+
+def _without_run_metadata(notebook: NotebookNode) -> NotebookNode:
+    notebook.metadata = nbformat.from_dict(_METADATA)
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = nbformat.from_dict({"tags": tags} if (tags := cell.metadata.get("tags")) else {})
+        for output in cell.get("outputs", []):
+            # A widget cannot come back without its kernel.
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+    return notebook
