@@ -1,0 +1,73 @@
+"""The control for every three-way method: plain k-means, with its rows ranked by their margin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.utils import check_random_state
+
+from .._kernels.kmeans import lloyd, seed_centres
+from ..regions import Regions
+from ..validation import check_count, check_n_clusters
+from .base import ThreeWayClusterer, margin
+
+
+@dataclass(frozen=True)
+class Start:
+    """One k-means run from one k-means++ start."""
+
+    start: int
+    inertia: float
+    reason: str
+    centres: np.ndarray = field(repr=False)
+
+
+class MarginKMeans(ThreeWayClusterer):
+    """k-means whose confidence is the margin (间隔) 1 − d₁/d₂ between a row's two nearest centres (ours).
+
+    Every row is core. ``regions_.with_core_share(share)`` keeps the surest rows, which is the simplest way to
+    make a fringe: a three-way method has to beat this at the same core share.
+
+    Parameters
+    ----------
+    n_clusters : int
+    n_init : int
+        The number of starts. The one with the least inertia is kept.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (clusters, columns)
+
+    Examples
+    --------
+    >>> model = MarginKMeans(2, random_state=0).fit([[0], [1], [4], [9], [10]])
+    >>> model.regions_.with_core_share(0.8).is_core.tolist()
+    [True, True, False, True, True]
+    """
+
+    def __init__(self, n_clusters: int = 2, *, n_init: int = 10, random_state: Any = None) -> None:
+        self.n_clusters = n_clusters
+        self.n_init = n_init
+        self.random_state = random_state
+
+    def steps(self, X: Any, y: Any = None) -> Iterator[Start]:
+        rows = self._check_rows(X)
+        k = check_n_clusters(rows, self.n_clusters)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        least = np.inf
+        for start in range(1, check_count(self.n_init, "n_init") + 1):
+            labels, centres = lloyd(rows, seed_centres(rows, k, rng, "k-means++"))
+            inertia = float(np.square(rows - centres[labels]).sum())
+            # Without the slack, rounding would choose between two numberings of one clustering.
+            if better := start == 1 or inertia < least * (1 - 1e-9):
+                least, self.cluster_centers_ = inertia, centres
+            yield Start(start, inertia, "the tightest so far" if better else "no tighter", centres.copy())
+        self._finish(self._place(rows), X)
+
+    def _place(self, rows: np.ndarray) -> Regions:
+        distances = cdist(rows, self.cluster_centers_)
+        nearest = distances.argmin(axis=1)[:, None] == np.arange(distances.shape[1])
+        return Regions(nearest, confidence=margin(distances))
