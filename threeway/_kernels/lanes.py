@@ -1,0 +1,135 @@
+"""Sixteen numbers as one value, so that a kernel does the same sum for sixteen rows at once.
+
+numba vectorises only an innermost loop, and so keeps running totals in memory. A `Lanes` value is an LLVM
+vector: it stays in registers, and LLVM splits it to fit whatever processor it compiles for. Inside a
+kernel, ``+``, ``-`` and ``*`` work on two of them, or on one and a number.
+"""
+
+import operator
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+
+# The cache goes beside the source or, if that folder is read-only, into the user's cache folder.
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+
+
+class Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _vectors(builder: Any, values: Any) -> list[Any]:
+    """Copy each plain number into all lanes."""
+    blank, first = _VECTOR(ir.Undefined), ir.IntType(32)(0)
+    mask = ir.VectorType(first.type, WIDTH)(None)
+    return [
+        v
+        if v.type == _VECTOR
+        else builder.shuffle_vector(builder.insert_element(blank, v, first), blank, mask)
+        for v in values
+    ]
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, values[0])
+    index = [*cgutils.unpack_tuple(builder, values[1]), context.get_constant(types.intp, 0)]
+    return builder.bitcast(
+        cgutils.get_item_pointer(context, builder, kind, array, index), _VECTOR.as_pointer()
+    )
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """``array[index]``, of a C-ordered float64 array whose last axis is WIDTH long."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=8)
+
+    return Lanes()(array, types.UniTuple(types.intp, array.ndim - 1)), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """``array[index] = value``."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=8)
+
+    return types.void(array, types.UniTuple(types.intp, array.ndim - 1), value), emit
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """The number in every lane."""
+    return Lanes()(types.float64), lambda context, builder, signature, values: _vectors(builder, values)[0]
+
+
+@intrinsic
+def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``np.where(a < b, then, otherwise)``."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return Lanes()(*[Lanes()] * 4), emit
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes, always in the same order."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, width, integer = values[0], WIDTH, ir.IntType(32)
+        while width := width // 2:
+            masks = (ir.VectorType(integer, width)(list(range(at, at + width))) for at in (0, width))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, mask) for mask in masks))
+        return builder.extract_element(vector, integer(0))
+
+    return types.float64(lanes), emit
+
+
+def _define(operation: Any, instruction: str) -> None:
+    @type_callable(operation)
+    def result_type(context: Any) -> Any:
+        return lambda a, b: a if a == Lanes() and b in (a, types.float64) else None
+
+    @lower_builtin(operation, Lanes, Lanes)
+    @lower_builtin(operation, Lanes, types.float64)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*_vectors(builder, values), flags=["contract"])
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+
+
+@kernel
+def to_tiles(X: np.ndarray) -> np.ndarray:
+    """Lay rows out as tiles × columns × WIDTH. Copies of the last row fill the last tile."""
+    n, d = X.shape
+    size = (n + WIDTH - 1) // WIDTH * d * WIDTH
+    memory = np.empty(size + 8)
+    start = -np.intp(memory.ctypes.data) % 64 // 8  # a load that straddles two cache lines costs double
+    tiles = memory[start : start + size].reshape(-1, d, WIDTH)
+    for t in range(len(tiles)):
+        for lane in range(WIDTH):
+            row = min(t * WIDTH + lane, n - 1)
+            for column in range(d):
+                tiles[t, column, lane] = X[row, column]
+    return tiles

@@ -1,0 +1,27 @@
+"""The one progress bar, for work that turns out to be long."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+
+DELAY_SECONDS = 2.0
+
+
+def _is_watched() -> bool:
+    """Is a person looking at stderr? Runners such as papermill start cells that take no input."""
+    ipython = sys.modules.get("IPython")
+    kernel = getattr(ipython and ipython.get_ipython(), "kernel", None)
+    if kernel is not None:
+        return bool(kernel.get_parent().get("content", {}).get("allow_stdin"))
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def progress(iterable: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    """Pass the items on, with a bar after two seconds in a terminal or a live notebook."""
+    if not _is_watched():
+        return iterable
+    return tqdm(iterable, description, total, leave=False, delay=DELAY_SECONDS)
