@@ -1,0 +1,215 @@
+"""A table as blocks of rows, in memory or on Dask, so that one loop over per-block statistics serves both.
+
+Blocks depend on the table alone and results are added in block order, so the number of threads never
+changes a digit.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial, reduce
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from sklearn.base import BaseEstimator
+from threadpoolctl import ThreadpoolController
+
+from .._kernels.kmeans import as_rows
+from .._kernels.lanes import WIDTH, to_tiles
+from ..regions import Array, is_dask
+from ..validation import check_n_clusters, check_numbers, count_distinct_rows
+
+BLOCK_CELLS = 2**16  # with its tiles, a block stays in one core's cache while every run visits it
+LARGEST_VALUE = 1e140  # beyond it, or below its inverse, sums of squares leave float64
+
+
+@cache
+def native_pools() -> ThreadpoolController:
+    """The BLAS and OpenMP thread pools. Finding them takes milliseconds, so it is done once."""
+    return ThreadpoolController()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None means what scikit-learn's KMeans would use: every core, or the limit set by a parent process."""
+    cores = joblib.cpu_count()
+    if n_jobs is None:
+        return min(
+            [cores, *(pool["num_threads"] for pool in native_pools().select(user_api="openmp").info())]
+        )
+    if not isinstance(n_jobs, int | np.integer) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}.")
+    return min(cores, int(n_jobs)) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
+
+
+def in_threads(function: Callable[[Any], Any], items: Sequence[Any], threads: int) -> Iterator[Any]:
+    """``map``, in order. Ctrl-C drops the items not yet begun. (joblib polls for 10 ms: a whole pass.)"""
+    if threads == 1 or len(items) == 1:
+        yield from map(function, items)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(function, items)
+
+
+class Block:
+    """Some rows, and what a loop wants to remember about them. On Dask it is made afresh for each pass."""
+
+    def __init__(self, X: np.ndarray) -> None:
+        self.X = as_rows(X)
+        self.memo: dict[str, Any] = {}
+
+    @cached_property
+    def tiles(self) -> np.ndarray:
+        return to_tiles(self.X)
+
+
+class Columns(NamedTuple):
+    low: np.ndarray
+    high: np.ndarray
+    variance: np.ndarray
+
+
+class Rows:
+    """Rows in memory. A block has at least ``least`` rows, so that its statistics are smaller than it."""
+
+    def __init__(self, X: Array, threads: int = 1, least: int = 0) -> None:
+        self.X, self.threads, self.least = X, threads, least
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        size = -(-max(BLOCK_CELLS // self.X.shape[1], self.least, 256) // WIDTH) * WIDTH
+        return [Block(self.X[start : start + size]) for start in range(0, len(self.X), size)]
+
+    def reduce(self, merge: Callable[[Any, Any], Any], function: Callable[..., Any], *args: Any) -> Any:
+        """Merge ``function(block, *args)`` over the blocks."""
+        return reduce(merge, in_threads(lambda block: function(block, *args), self._blocks, self.threads))
+
+    def total(self, function: Callable[..., tuple[Any, ...]], *args: Any) -> tuple[Any, ...]:
+        """Add up the tuples ``function(block, *args)``."""
+        return self.reduce(_add, function, *args)
+
+    def stack(self, width: int, dtype: Any, function: Callable[..., np.ndarray], *args: Any) -> Array:
+        """Stack the rows × ``width`` arrays ``function(block, *args)``."""
+        stacked, start = np.empty((len(self.X), width), dtype), 0
+        for part in in_threads(lambda block: function(block, *args), self._blocks, self.threads):
+            stacked[start : start + len(part)] = part
+            start += len(part)
+        return stacked
+
+    def forget(self) -> None:
+        """Free the blocks' tiles and memos."""
+        vars(self).pop("_blocks", None)
+
+    def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """At most ``size`` rows, in memory and in their order."""
+        if len(self.X) <= size:
+            return as_rows(self.X)
+        return as_rows(self.X[np.sort(rng.choice(len(self.X), size, replace=False))])
+
+    @cached_property
+    def columns(self) -> Columns:
+        n, _, squares, low, high = self.reduce(_merge_columns, _describe_columns)
+        return Columns(low, high, np.where(low < high, squares / n, 0.0))
+
+
+class DaskRows(Rows):
+    """Rows of a Dask array. Each task treats its chunk as `Rows`; only statistics come back."""
+
+    def reduce(self, merge: Callable[[Any, Any], Any], function: Callable[..., Any], *args: Any) -> Any:
+        from dask import delayed
+
+        job = delayed(partial(_on_chunk, "reduce", self.least, (merge, function, *args)))
+        parts = [delayed(operator.call)(job, chunk) for chunk in self.X.to_delayed().ravel()]
+        while len(parts) > 1:
+            parts = [delayed(reduce)(merge, parts[at : at + 16]) for at in range(0, len(parts), 16)]
+        return parts[0].compute()
+
+    def stack(self, width: int, dtype: Any, function: Callable[..., np.ndarray], *args: Any) -> Array:
+        return map_chunks(
+            partial(_on_chunk, "stack", self.least, (width, dtype, function, *args)), self.X, width, dtype
+        )
+
+
+def _on_chunk(method: str, least: int, args: tuple[Any, ...], chunk: np.ndarray) -> Any:
+    return getattr(Rows(chunk, least=least), method)(*args)
+
+
+def map_chunks(function: Callable[[np.ndarray], np.ndarray], X: Array, width: int, dtype: Any) -> Array:
+    """Lazily apply a function, which is sent to each worker once, to a Dask array's whole rows."""
+    from dask import array, delayed
+
+    meta = np.empty((0, 0), dtype)
+    return array.blockwise(
+        _call, "ij", X, "ij", delayed(function), None, adjust_chunks={"j": width}, meta=meta
+    )
+
+
+def _call(chunk: np.ndarray, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    return function(chunk)
+
+
+def whole_rows(X: Array) -> Array:
+    """A Dask array in chunks that are not empty and span all columns."""
+    if not hasattr(X, "chunks"):
+        raise TypeError("Pass a Dask array; a Dask frame becomes one by .to_dask_array(lengths=True).")
+    if np.isnan(X.shape).any():
+        raise ValueError("The Dask array's size is unknown. Call .compute_chunk_sizes() on it first.")
+    if X.ndim != 2 or not X.size:
+        raise ValueError(f"Expected rows × columns; got a Dask array of shape {X.shape}.")
+    return X.rechunk((tuple(size for size in X.chunks[0] if size), -1))
+
+
+def check_rows(estimator: BaseEstimator, X: Any, n_runs: int, k: int) -> Rows:
+    """Validate X for a fit with ``n_runs`` k-means runs of k clusters, without collecting a Dask array."""
+    threads, least = thread_count(estimator.n_jobs), 2 * n_runs * k
+    if is_dask(X):
+        rows: Rows = DaskRows(whole_rows(X), threads, least)
+        check_numbers(estimator, np.zeros((1, X.shape[1]), X.dtype))
+        examples = rows.reduce(partial(_merge_examples, k), _examples, k)
+    else:
+        examples = check_numbers(estimator, X)
+        rows = Rows(examples, threads, least)
+    largest = max(-rows.columns.low.min(), rows.columns.high.max())
+    if largest and not 1 / LARGEST_VALUE < largest < LARGEST_VALUE:
+        raise ValueError(
+            f"Values of size {largest:.3g} cannot be squared. Scale them with threeway.TableEncoder."
+        )
+    if is_dask(X) and len(examples) < k:
+        raise ValueError(f"Cannot make {k} clusters of {len(examples)} distinct rows (n_samples={len(X)}).")
+    check_n_clusters(examples, k)
+    return rows
+
+
+def _add(first: Iterable[Any], second: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(map(operator.add, first, second))
+
+
+def _examples(block: Block, k: int) -> np.ndarray:
+    """Up to k distinct rows of a block that holds only finite numbers."""
+    if not (finite := np.isfinite(block.X).all(axis=0)).all():
+        raise ValueError(
+            f"Column {finite.argmin()} holds NaN or inf. Fill the gaps, as threeway.TableEncoder does."
+        )
+    head = block.X[: 4 * k]
+    return np.unique(head if count_distinct_rows(head, k) == k else block.X, axis=0)[:k]
+
+
+def _merge_examples(k: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first if len(first) == k else np.unique(np.vstack([first, second]), axis=0)[:k]
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _describe_columns(block: Block) -> tuple[Any, ...]:
+    mean = block.X.mean(axis=0)
+    gaps = block.X - mean
+    low, high = block.tiles.min(axis=0).min(axis=1), block.tiles.max(axis=0).max(axis=1)
+    return len(gaps), mean, np.einsum("ij,ij->j", gaps, gaps), low, high
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _merge_columns(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Chan's pairwise update of count, mean and squared deviations."""
+    (n, mean, squares, low, high), (m, other_mean, other_squares, other_low, other_high) = first, second
+    gap, share = other_mean - mean, m / (n + m)
+    squares = squares + other_squares + gap**2 * n * share
+    return n + m, mean + gap * share, squares, np.minimum(low, other_low), np.maximum(high, other_high)

@@ -1,0 +1,98 @@
+"""Many k-means runs at once: each pass over a block of rows serves every run that is still moving."""
+
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._kernels.kmeans import LABEL, UNASSIGNED, assign, greedy_seeds, n_trials
+from ..progress import progress
+from .blocks import Block, Rows, in_threads
+
+MAX_ITER = 300
+TOLERANCE = 1e-4  # of the mean column variance, on the centres' squared shift: scikit-learn's rule
+SEED_ROWS, SEED_CELLS = 100_000, 2**25  # starts are drawn from a sample of at most this size
+
+
+def draw_starts(rows: Rows, n_runs: int, k: int, init: str, random_state: Any) -> np.ndarray:
+    """Runs × k × columns: the rows that each run starts from."""
+    if not isinstance(init, str) or init not in ("k-means++", "random"):
+        raise ValueError(f"init must be 'k-means++' or 'random'; got {init!r}.")
+    if k >= UNASSIGNED:
+        raise ValueError(f"n_clusters must be below {UNASSIGNED}; got {k}.")
+    rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    sample = Block(rows.sample(max(min(SEED_ROWS, SEED_CELLS // rows.X.shape[1]), 10 * k), rng))
+    if init == "random":
+        return sample.X[[rng.choice(len(sample.X), k, replace=False) for _ in range(n_runs)]]
+    tiles = sample.tiles
+    draws = rng.random((n_runs, k, n_trials(k)))
+    groups = np.array_split(draws, min(n_runs, 1 + n_runs * k * tiles.size // 2**25))
+    seeds = in_threads(lambda group: greedy_seeds(sample.X, tiles, group), groups, rows.threads)
+    return sample.X[np.vstack(list(progress(seeds, "k-means++", len(groups))))]
+
+
+def run_kmeans(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lloyd's iteration from each start. Return each run's centres, iterations and inertia."""
+    centres = starts.copy()
+    iterations, moving = np.zeros(len(starts), int), np.arange(len(starts))
+    tolerance = TOLERANCE * rows.columns.variance.mean()
+    for _ in progress(range(MAX_ITER), "k-means"):
+        sums, _ = rows.total(cluster_sums, centres, moving)
+        old, sizes = centres[moving], sums[..., -1:]
+        new = np.divide(sums[..., :-1], sizes, out=old.copy(), where=sizes > 0)
+        has_empty = (sizes == 0).any(axis=(1, 2))
+        for run in np.flatnonzero(has_empty):
+            new[run, sizes[run].argmin()] = rows.reduce(max, _farthest_row, old[run])[1:]
+        centres[moving] = new
+        iterations[moving] += 1
+        moving = moving[has_empty | (((new - old) ** 2).sum(axis=(1, 2)) > tolerance)]
+        if not len(moving):
+            break
+    return centres, iterations, rows.total(cluster_sums, centres, np.arange(len(starts)))[1]
+
+
+def spread_runs(rows: Rows, starts: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, ...]:
+    """`run_kmeans`; under joblib's Dask backend, each worker takes some runs of a table in memory."""
+    backend, _ = joblib.parallel.get_active_backend()
+    if type(rows) is not Rows or n_jobs == 1 or type(backend).__name__ != "DaskDistributedBackend":
+        return run_kmeans(rows, starts)
+    groups = np.array_split(starts, min(len(starts), joblib.effective_n_jobs(n_jobs)))
+    results = joblib.Parallel(n_jobs)(
+        joblib.delayed(_run_group)(rows.X, rows.least, group) for group in groups
+    )
+    return tuple(map(np.concatenate, zip(*results, strict=True)))
+
+
+def _run_group(X: np.ndarray, least: int, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+    return run_kmeans(Rows(X, least=least), starts)
+
+
+def cluster_sums(block: Block, centres: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For ``runs``: each cluster's column sums and size, and the inertia."""
+    n_runs, k, d = centres.shape
+    if "k-means" not in block.memo:
+        block.memo["k-means"] = (
+            np.full((n_runs, len(block.X)), UNASSIGNED, LABEL),
+            np.zeros((n_runs, k, d + 1)),
+        )
+    labels, sums = block.memo["k-means"]
+    inertia = np.empty(n_runs)
+    assign(block.X, block.tiles, centres, runs, labels, sums, inertia)
+    return sums[runs], inertia[runs]
+
+
+def nearest_centres(block: Block, centres: np.ndarray) -> np.ndarray:
+    """Rows × runs: the label that each run gives each row."""
+    n_runs = len(centres)
+    labels, no_sums = np.full((n_runs, len(block.X)), UNASSIGNED, LABEL), np.empty((n_runs, 0, 0))
+    # An unpickled model may hold read-only centres, for which numba would compile again.
+    centres = np.require(centres, requirements="CW")
+    assign(block.X, block.tiles, centres, np.arange(n_runs), labels, no_sums, np.empty(n_runs))
+    return np.ascontiguousarray(labels.T)
+
+
+def _farthest_row(block: Block, centres: np.ndarray) -> tuple[float, ...]:
+    """The largest squared distance from a row to its centre, followed by that row."""
+    distances = ((block.X - centres[nearest_centres(block, centres[None])[:, 0]]) ** 2).sum(axis=1)
+    return max((distances.max(), *row) for row in block.X[distances == distances.max()])
