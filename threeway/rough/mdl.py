@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from ..validation import check_classes
 from .cuts import Discretizer, check_frame, midpoints, numeric_columns
+from .partition import i_log_i
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,5 @@ def _prefix_bits(classes: np.ndarray) -> np.ndarray:
     order, sizes = np.argsort(classes, kind="stable"), np.bincount(classes)
     seen = np.empty(len(classes), dtype=np.intp)  # earlier rows of the same class
     seen[order] = np.arange(len(classes)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    i = np.arange(len(classes) + 1)
-    i_log_i = xlogy(i, i) / np.log(2)
-    return i_log_i - np.append(0, np.diff(i_log_i)[seen].cumsum())
+    terms = i_log_i(len(classes))
+    return terms - np.append(0, np.diff(terms)[seen].cumsum())

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 
 def encode(values: Any) -> np.ndarray:
@@ -69,3 +70,9 @@ def conditional_entropy(blocks: np.ndarray, classes: np.ndarray) -> float:
     cells = refine(blocks, classes)
     surprise = np.log2(np.bincount(blocks)[blocks] / np.bincount(cells)[cells])
     return float(surprise.sum() / max(len(blocks), 1))
+
+
+def i_log_i(n: int) -> np.ndarray:
+    """i log₂ i for i = 0 … n. Rows × entropy is a difference of such terms, so it can be kept as a sum."""
+    i = np.arange(n + 1)
+    return xlogy(i, i) / np.log(2)

@@ -1,13 +1,14 @@
 """One reduct of a large table: the reduction stage of E, Gao, Chen and Guo (2007)."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from .partition import conditional_entropy, positive_rows, refine
+from .._kernels.partition import try_columns
+from .partition import i_log_i, positive_rows
 from .table import DecisionTable
 
 
@@ -67,16 +68,18 @@ def reduction_steps(table: DecisionTable) -> Iterator[ReductionStep]:
     goal = int(table.positive().sum())
     chosen: list[Hashable] = []
     rows = np.flatnonzero(~table.positive([]))  # U′
+    rows = rows[np.argsort(table.classes[rows], kind="stable")]
     blocks = np.zeros(len(rows), dtype=np.int64)  # U′/B
+    try_attributes = _trials_on(table)
     while len(table) - len(rows) < goal:
-        trials = _try_attributes(table, chosen, rows, blocks)
+        trials = try_attributes(chosen, rows, blocks)
         yield from trials
         best, reason = _choose(trials)
         chosen.append(best.attribute)
-        blocks = refine(blocks, table.codes[best.attribute][rows])
+        rows, blocks = _split(rows, blocks, table.codes[best.attribute][rows])
         undecided = ~positive_rows(blocks, table.classes[rows])  # Theorem 2: block by block
         rows, blocks = rows[undecided], blocks[undecided]  # Theorem 1: decided rows stay decided
-        positive, names = len(table) - len(rows), table.frame.index[rows]
+        positive, names = len(table) - len(rows), table.frame.index[np.sort(rows)]
         yield AttributeAdded(best.round, best.attribute, best.gain, positive, len(rows), reason, names)
     for attribute in chosen.copy():
         others = [name for name in chosen if name != attribute]
@@ -88,17 +91,27 @@ def reduction_steps(table: DecisionTable) -> Iterator[ReductionStep]:
     yield ReductFound(tuple(table.select(chosen)), goal / len(table))
 
 
-def _try_attributes(
-    table: DecisionTable, chosen: list[Hashable], rows: np.ndarray, blocks: np.ndarray
-) -> list[AttributeTrial]:
-    trials, classes = [], table.classes[rows]
-    for name in table.attributes:
-        if name not in chosen:
-            split = refine(blocks, table.codes[name][rows])
-            gain = int(positive_rows(split, classes).sum())
-            entropy = conditional_entropy(split, classes) * len(rows) / len(table)
-            trials.append(AttributeTrial(len(chosen) + 1, name, gain, entropy))
-    return trials
+def _trials_on(table: DecisionTable) -> Callable[[list, np.ndarray, np.ndarray], list[AttributeTrial]]:
+    """Lay the table out once, so that each round tries all attributes in one pass over the rows."""
+    codes, offsets = table.matrix()
+    growth = np.diff(i_log_i(len(table)))
+
+    def try_attributes(chosen: list, rows: np.ndarray, blocks: np.ndarray) -> list[AttributeTrial]:
+        gains, bits = try_columns(codes, offsets, rows, blocks, table.classes[rows].astype(np.int32), growth)
+        return [
+            AttributeTrial(len(chosen) + 1, name, gain, total / len(table))
+            for name, gain, total in zip(table.attributes, gains.tolist(), bits.tolist(), strict=True)
+            if name not in chosen
+        ]
+
+    return try_attributes
+
+
+def _split(rows: np.ndarray, blocks: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Refine the blocks by a column. A stable sort keeps rows grouped by block, and by class within it."""
+    order = np.argsort(codes, kind="stable")
+    starts = np.diff(blocks[order], prepend=-1) | np.diff(codes[order], prepend=-1)
+    return rows[order], np.cumsum(starts != 0)
 
 
 def _choose(trials: list[AttributeTrial]) -> tuple[AttributeTrial, str]:

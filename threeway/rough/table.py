@@ -44,12 +44,17 @@ def as_list(names: Any) -> list:
     return list(dict.fromkeys(names)) if is_list_like(names) else [names]
 
 
-def row_names(index: pd.Index, rows: np.ndarray) -> list:
-    """The names of the rows at these positions, or of this mask."""
+def rows_with(column: pd.Series, value: Any) -> np.ndarray:
+    """A mask of the rows that hold this value, which may be a gap."""
+    return (column.isna() if pd.isna(value) is True else column.isin([value])).to_numpy(dtype=bool)
+
+
+def check_row_names(index: pd.Index) -> pd.Index:
+    """Rows can go in or come out by name only if no two share one."""
     if index.has_duplicates:
         name = index[index.duplicated()].tolist()[0]
         raise ValueError(f"Two rows are named {name!r}. Use frame.reset_index(drop=True) to number them.")
-    return index[rows].tolist()
+    return index
 
 
 class DecisionTable:
@@ -134,9 +139,15 @@ class DecisionTable:
         """POS_B(d), as a mask."""
         return positive_rows(self.blocks(attributes), self.classes)
 
+    def matrix(self, attributes: Attributes = None) -> tuple[np.ndarray, np.ndarray]:
+        """Codes as rows × attributes, and offsets: ``offsets[j] + code`` numbers attribute–value pairs."""
+        columns = [self.codes[name] for name in self.select(attributes)]
+        codes = np.array(columns).T.copy() if columns else np.empty((len(self), 0), dtype=np.int8)
+        return codes, np.cumsum([0, *map(count, columns)])
+
     def rows(self, rows: np.ndarray) -> list:
         """The names of the rows at these positions, or of this mask."""
-        return row_names(self.frame.index, rows)
+        return check_row_names(self.frame.index)[rows].tolist()
 
     def __repr__(self) -> str:
         attributes = ", ".join(map(str, self.attributes))
