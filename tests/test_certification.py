@@ -1,0 +1,116 @@
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import threeway as tw
+from threeway.certification import _p_value, sample_to_check
+
+
+def table(error_by_rank, n=2000, k=2, seed=0):
+    """Regions whose rows are wrong with a chance that depends on their rank, and the true classes."""
+    rng = np.random.default_rng(seed)
+    labels, rank = rng.integers(k, size=n), rng.permutation(n) / n
+    truth = np.where(rng.random(n) < error_by_rank(rank), (labels + 1) % max(k, 2), labels)
+    return tw.Regions(np.eye(k)[labels], confidence=-rank), truth
+
+
+def draw(truth, n, seed):
+    return pd.Series(truth).sample(n, random_state=seed)
+
+
+def core_error(result, truth):
+    core = result.regions.is_core
+    named = pd.Series(result.regions.labels[core]).map(result.classes)
+    return (named != truth[core]).mean() if core.any() else 0.0
+
+
+@pytest.mark.parametrize(
+    ("error_by_rank", "k"),
+    [(lambda r: 0.058 + 0 * r, 2), (lambda r: 0.15 * r, 2), (lambda r: 0.06 + 0 * r, 25), (lambda r: 0.4, 3)],
+    ids=["just too many", "rising", "many clusters", "poor"],
+)
+def test_promise_is_broken_at_most_as_often_as_stated(error_by_rank, k):
+    regions, truth = table(error_by_rank, k=k)
+    broken = [core_error(tw.certify(regions, draw(truth, 200, s)), truth) > 0.05 for s in range(100)]
+    assert np.mean(broken) <= 0.1
+
+
+def test_good_ranking_gets_a_large_core_and_more_labels_a_larger_one():
+    regions, truth = table(lambda r: 0.5 * (r > 0.8))
+    few, many = (
+        np.mean([tw.certify(regions, draw(truth, n, s)).regions.core_share for s in range(10)])
+        for n in (200, 1000)
+    )
+    assert 0.75 < few < many < 0.92
+
+
+def test_p_value_is_the_share_of_samples_that_look_so_good():
+    samples = list(combinations(range(10), 4))
+    looking_good = sum(sum(row < 3 for row in sample) <= 1 for sample in samples)
+    assert _p_value(*np.array([[1], [10], [3], [4]])) == pytest.approx(looking_good / comb(10, 4))
+
+
+def test_clusters_are_named_by_rows_that_are_not_tested():
+    # One checked row a cluster would agree with its own name every time.
+    truth = np.random.default_rng(0).integers(2, size=3000)
+    regions = tw.Regions(np.eye(1500)[np.arange(3000) // 2])
+    assert tw.certify(regions, draw(truth, 200, 0)).regions.core_share == 0
+
+
+@pytest.mark.parametrize("n_checked", [0, 1, 20])
+def test_too_few_labels_give_an_empty_core_and_the_number_that_is_enough(n_checked):
+    truth = np.arange(5000) % 2
+    regions = tw.Regions(np.eye(2)[truth])
+    result = tw.certify(regions, draw(truth, n_checked, 0))
+    assert not result.regions.core.any()
+    assert "too few" in result.reason
+    assert str(result.labels_needed) in result.reason
+    assert tw.certify(regions, draw(truth, result.labels_needed, 0)).regions.core_share == 1
+    assert tw.certify(regions, draw(truth, result.labels_needed - 1, 0)).regions.core_share == 0
+
+
+def test_poor_clustering_is_named_as_the_cause():
+    regions, truth = table(lambda r: 0.4)
+    assert "do not follow the classes" in tw.certify(regions, draw(truth, 200, 0)).reason
+
+
+def test_ties_stay_together_and_demoted_rows_stay_out():
+    regions, truth = table(lambda r: 0.5 * (r > 0.8))
+    steps = np.ceil(regions.confidence * 7)
+    tied = tw.Regions(regions.membership, confidence=steps).demote(np.arange(2000) < 10)
+    core = tw.certify(tied, draw(truth, 300, 0)).regions.is_core
+    assert not core[:10].any()
+    assert steps[core].min() > steps[10:][~core[10:]].max()
+
+
+def test_known_goes_by_row_name_and_blank_text_is_missing():
+    regions, truth = table(lambda r: 0.5 * (r > 0.8))
+    names = pd.Index([f"row{i}" for i in range(2000)])
+    named = tw.Regions(regions.membership, confidence=regions.confidence, index=names)
+    checked = pd.Series(np.array(["a", "b"])[truth], names).sample(200, random_state=0)
+    by_name = tw.certify(named, checked)
+    by_position = tw.certify(regions, checked.reindex(names).fillna("").to_list())
+    assert by_name.classes == by_position.classes == {0: "a", 1: "b"}
+    assert by_name.regions.is_core.any()
+    assert (by_name.regions.core == by_position.regions.core).all()
+    with pytest.raises(ValueError, match="index of known"):
+        tw.certify(named, checked.reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [({"max_error": 5}, "max_error"), ({"confidence": 1}, "confidence"), ({"known": [1]}, "each of 2000")],
+)
+def test_bad_arguments_are_named(arguments, cause):
+    regions, truth = table(lambda r: 0)
+    with pytest.raises(ValueError, match=cause):
+        tw.certify(regions, **{"known": truth} | arguments)
+
+
+def test_sample_to_check_is_seeded_and_fits_the_table():
+    assert len(set(sample_to_check(1000))) == 200
+    assert (sample_to_check(1000) == sample_to_check(1000)).all()
+    assert sample_to_check(30).tolist() == list(range(30))

@@ -1,0 +1,233 @@
+"""Certified cores (ours): from a checked random sample, the largest core that keeps a promised error."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import ceil, log
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import hypergeom
+
+from .regions import Regions
+
+SHARES = np.arange(1, 41) / 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
+    """What `certify` found.
+
+    Attributes
+    ----------
+    regions : Regions
+        The same clusters, with the certified rows as the core. It is empty if nothing could be promised.
+    classes : dict
+        Cluster → class. A cluster that the naming rows missed has no entry and no core.
+    tests : DataFrame
+        A line for each candidate core: its ``share`` and ``rows``, the test rows ``checked`` in it and the
+        ``errors`` among them, the ``p_value``, its ``level``, and whether it ``passed``.
+    reason : str
+        The promise in words, or why there is none.
+    labels_needed : int or None
+        With an empty core, the least number of checked rows that could support the promise; None if no
+        number could, or if there is a core.
+    """
+
+    regions: Regions
+    classes: dict
+    tests: pd.DataFrame
+    reason: str
+    labels_needed: int | None
+
+    def __repr__(self) -> str:
+        return self.reason
+
+
+def certify(
+    regions: Regions,
+    known: Any,
+    max_error: float = 0.05,
+    confidence: float = 0.9,
+    random_state: int = 0,
+) -> Certificate:
+    """Return the largest core whose share of wrong rows is at most ``max_error``, with this ``confidence``.
+
+    A few of the checked rows name the clusters. The others test ever larger cores of the surest rows, by
+    exact hypergeometric tests in an order fixed beforehand. The promise is about the rows of this table.
+    It holds only if the checked rows are a random sample and played no part in making ``regions``.
+
+    Parameters
+    ----------
+    regions : Regions
+        From any method. Only its ``labels``, ``confidence`` and demoted rows matter.
+    known : array or Series
+        A class for the checked rows, and missing elsewhere. A Series may hold the checked rows alone,
+        under their names in the index of ``regions``.
+    random_state : int
+        Picks the naming rows. Trying several and keeping the best voids the promise.
+
+    Examples
+    --------
+    >>> truth = np.arange(1000) % 2
+    >>> regions = Regions(np.eye(2)[truth])
+    >>> checked = pd.Series(truth).sample(100, random_state=0)
+    >>> certify(regions, checked).regions.core_share
+    1.0
+    """
+    check_promise(max_error, confidence)
+    regions = regions.compute()
+    truth = _aligned(known, regions)
+    checked = np.random.default_rng(random_state).permutation(np.flatnonzero(pd.notna(truth)))
+    naming, testing = np.split(checked, [_naming_rows(len(checked), regions.n_clusters)])
+    classes = _name_clusters(regions, truth, naming)
+    wrong = np.zeros(len(regions), dtype=bool)
+    wrong[checked] = [classes.get(regions.labels[row]) != truth[row] for row in checked]
+
+    order, sizes = _candidate_cores(regions, classes)
+
+    def count(rows: np.ndarray) -> np.ndarray:
+        return np.isin(order, rows).cumsum()[sizes - 1]
+
+    tests = pd.DataFrame({"share": sizes / len(regions), "rows": sizes})
+    tests["checked"], tests["errors"] = count(testing), count(testing[wrong[testing]])
+    # The naming rows are no longer chance: their errors come off the allowance, and they leave the pool.
+    pool = sizes - count(naming)
+    too_many = _too_many(sizes, max_error) - count(naming[wrong[naming]])
+    tests["p_value"] = _p_value(tests["errors"].to_numpy(), pool, too_many, tests["checked"].to_numpy())
+    starts = _starts(
+        sizes / max(len(order), 1), len(testing) * len(order) / len(regions), max_error, confidence
+    )
+    tests["level"], tests["passed"] = _test_in_sequence(tests["p_value"].to_numpy(), starts, 1 - confidence)
+
+    size = sizes[tests["passed"]].max(initial=0)
+    core = regions.with_core(np.isin(np.arange(len(regions)), order[:size]))
+    promise = f"at most {max_error * 100:g}% wrong, with {confidence * 100:g}% confidence"
+    if size:
+        reason = (
+            f"The surest {size:,} of {len(regions):,} rows are {promise}, by {len(checked):,} checked rows."
+        )
+        return Certificate(core, classes, tests, reason, None)
+    needed = _labels_needed(tests, len(checked), regions, max_error, confidence)
+    reason = f"No core can be promised to be {promise}. {_why_not(tests, len(checked), needed, max_error)}"
+    return Certificate(core, classes, tests, reason, needed)
+
+
+def check_promise(max_error: float, confidence: float) -> None:
+    """Refuse an error or a confidence that is not a share."""
+    for name, value in ("max_error", max_error), ("confidence", confidence):
+        if not 0 < value < 1:
+            raise ValueError(f"{name} must be a share between 0 and 1, such as 0.05 or 0.9; got {value}.")
+
+
+def sample_to_check(
+    n_rows: int, max_error: float = 0.05, confidence: float = 0.9, seed: int = 0
+) -> np.ndarray:
+    """The positions of a random sample large enough to certify a good core despite an error or two."""
+    size = 50 * ceil(4 * _flawless_rows(max_error, confidence) / 50)
+    return np.sort(np.random.default_rng(seed).permutation(n_rows)[:size])
+
+
+def _aligned(known: Any, regions: Regions) -> np.ndarray:
+    """The classes by row position, with blank text as missing."""
+    index = pd.RangeIndex(len(regions)) if regions.index is None else regions.index
+    if isinstance(known, pd.Series) and not known.index.equals(index):
+        if known.index.is_unique and index.is_unique and known.index.isin(index).all():
+            known = known.astype(object).reindex(index)
+        elif regions.index is not None:
+            raise ValueError("The index of known does not match the rows. Pass an array to go by position.")
+    truth = np.array(known, dtype=object)
+    if truth.shape != (len(regions),):
+        raise ValueError(f"known needs one entry for each of {len(regions)} rows; got shape {truth.shape}.")
+    truth[pd.isna(truth)] = None
+    truth[truth == ""] = None
+    return truth
+
+
+def _naming_rows(n_checked: int, n_clusters: int) -> int:
+    """About eight rows a cluster, more from a large sample, and never over a third of it."""
+    return min(max(8 * n_clusters, n_checked // 10), ceil(n_checked / 3))
+
+
+def _name_clusters(regions: Regions, truth: np.ndarray, naming: np.ndarray) -> dict:
+    """Each cluster's commonest class among the naming rows; of two, that of the surer row."""
+    votes: dict[int, Counter] = defaultdict(Counter)
+    for row in naming[np.argsort(-regions.confidence[naming], kind="stable")]:
+        votes[int(regions.labels[row])][truth[row]] += 1
+    return {cluster: votes[cluster].most_common(1)[0][0] for cluster in sorted(votes)}
+
+
+def _candidate_cores(regions: Regions, classes: dict) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that may be core, surest first, and the sizes to try. No size cuts through a tie."""
+    order = regions.ranking()
+    order = order[regions.with_core(np.isin(regions.labels, list(classes))).is_core[order]]
+    doubt = -regions.confidence[order]
+    last = np.ceil(SHARES * len(order)).astype(int) - 1
+    return order, np.unique(np.searchsorted(doubt, doubt[last[last >= 0]], side="right"))
+
+
+def _too_many(sizes: np.ndarray, max_error: float) -> np.ndarray:
+    """The fewest wrong rows that break the promise in cores of these sizes."""
+    return np.floor(max_error * sizes + 1e-9).astype(int) + 1
+
+
+def _p_value(errors: np.ndarray, pool: np.ndarray, too_many: np.ndarray, checked: np.ndarray) -> np.ndarray:
+    """The chance of seeing so few errors among the checked rows if the pool held too many."""
+    possible = np.clip(too_many, 0, pool)
+    ways = np.exp(hypergeom.logpmf(np.arange(errors.max(initial=0) + 1)[:, None], pool, possible, checked))
+    p = np.where(np.arange(len(ways))[:, None] <= errors, ways, 0).sum(axis=0)
+    return np.select([too_many > pool, too_many <= 0], [0.0, 1.0], np.minimum(p, 1))
+
+
+def _flawless_rows(max_error: float, confidence: float) -> int:
+    """How many rows of a large table must all be right to support the promise."""
+    return ceil(log(1 - confidence) / log(1 - max_error))
+
+
+def _starts(shares: np.ndarray, n_tested: float, max_error: float, confidence: float) -> np.ndarray:
+    """Where a sequence of tests starts: at a core that should hold enough test rows to survive one error,
+    and again at each double of that share. Only the size of the sample is used, never what it shows.
+    """
+    least = _flawless_rows(max_error, confidence) / max(n_tested, 1)
+    first = max(min(2 * least, (1 + least) / 2, 1), SHARES[0])
+    wanted = first * 2.0 ** np.arange(6)
+    return np.unique(np.searchsorted(shares, wanted[(wanted == first) | (wanted < 0.8)]))
+
+
+def _test_in_sequence(p_values: np.ndarray, starts: np.ndarray, risk: float) -> tuple[np.ndarray, np.ndarray]:
+    """The fallback procedure: the starts share the risk, and a test that passes hands its level on."""
+    levels, passed = np.zeros(len(p_values)), np.zeros(len(p_values), dtype=bool)
+    for t, p_value in enumerate(p_values):
+        levels[t] = (t in starts) * risk / len(starts) + (levels[t - 1] if t and passed[t - 1] else 0)
+        passed[t] = levels[t] > 0 and p_value <= levels[t]
+    return levels, passed
+
+
+def _labels_needed(
+    tests: pd.DataFrame, n_checked: int, regions: Regions, max_error: float, confidence: float
+) -> int | None:
+    """The least sample that could pass some test, were every cluster named and every further row right."""
+    shares = np.ones(1) if tests.empty else (tests["rows"] / tests["rows"].max()).to_numpy()
+    errors = np.zeros(1, dtype=int) if tests.empty else tests["errors"].to_numpy()
+    too_many = _too_many(shares * len(regions), max_error)
+
+    def could_pass(n: int) -> bool:
+        naming = _naming_rows(n, regions.n_clusters)
+        pool, checked = (np.ceil(shares * (rows - naming)).astype(int) for rows in (len(regions), n))
+        return bool((_p_value(errors, pool, too_many, checked) <= 1 - confidence).any())
+
+    needed = bisect_left(range(len(regions) + 1), True, lo=n_checked + 1, key=could_pass)
+    return needed if needed <= len(regions) else None
+
+
+def _why_not(tests: pd.DataFrame, n_checked: int, needed: int | None, max_error: float) -> str:
+    more = f"It would take at least {needed:,} checked rows." if needed else "More checked rows cannot help."
+    tried = tests[tests["level"] > 0]
+    if tried.empty or not tried["errors"].iloc[0]:
+        return f"The checked rows are too few: {n_checked:,}. {more}"
+    share, checked, errors = (tried[name].iloc[0] for name in ("share", "checked", "errors"))
+    seen = f"In the surest {share:.0%} of the rows, {errors} of {checked} test rows were wrong"
+    if errors > max_error * checked:
+        return f"{seen}, so the clusters do not follow the classes that closely. {more}"
+    return f"{seen}, too close to the limit for a sample of {n_checked:,}. {more}"
