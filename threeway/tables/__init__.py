@@ -1,0 +1,8 @@
+"""Reading users' tables, and encoding them as numbers."""
+
+from .encoder import TableEncoder
+from .reading import READ_OPTIONS, load_table, read_table
+from .roles import require_columns
+from .table import Table
+
+__all__ = ["READ_OPTIONS", "Table", "TableEncoder", "load_table", "read_table", "require_columns"]

@@ -1,0 +1,101 @@
+"""What reading a file takes and gives, and its limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+MAX_FILE_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file as it was read.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Every column of the file, typed, with gaps as missing values.
+    as_typed : DataFrame
+        The same cells as the file has them, so that ``007``, ``1.50`` and ``?`` can be written back.
+    guesses : DataFrame
+        Each guess: ``what`` was guessed, what was ``found``, and the ``option`` that overrides it.
+    label : str or None
+        The column that the file declares or names as the class.
+    is_workbook : bool
+    """
+
+    frame: pd.DataFrame = field(repr=False)
+    as_typed: pd.DataFrame = field(repr=False)
+    guesses: pd.DataFrame
+    label: str | None
+    is_workbook: bool
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's overrides. What is None is guessed."""
+
+    format: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    skip_footer: int | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    gap_marks: Sequence[str] | None = None
+    sheet: str | int | None = None
+
+
+class Guesses(list[tuple[str, str, str]]):
+    """The choices made while reading one file."""
+
+    def note(self, what: str, found: str, option: str = "") -> None:
+        """Record a choice, unless there was nothing to find."""
+        if found:
+            self.append((what, found, option))
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    """Refuse a table past the limits, before it is built."""
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"It has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep fewer columns.")
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(
+            f"It has {n_rows:,} rows of {n_columns:,} columns; the limit is {MAX_CELLS:,} cells. Use a sample."
+        )
+
+
+def listing(items: Sequence[object], most: int = 5) -> str:
+    """The first few items, and how many more there are.
+
+    >>> listing(["a", 2, 3, 4], most=2)
+    "'a', 2 and 2 more"
+    """
+    shown = ", ".join(
+        repr(item[:60] + "…" * (len(item) > 60)) if isinstance(item, str) else str(item)
+        for item in items[:most]
+    )
+    return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Number the repeats of a name.
+
+    >>> unique_names(["a", "a", "a (2)"])
+    ['a', 'a (3)', 'a (2)']
+    """
+    taken, copies, result = set(names), dict[str, int](), []
+    for name in names:
+        new = name
+        while name in copies and new in taken:
+            copies[name] += 1
+            new = f"{name} ({copies[name]})"
+        copies.setdefault(name, 1)
+        taken.add(new)
+        result.append(new)
+    return result
