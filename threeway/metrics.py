@@ -47,7 +47,7 @@ def _as_regions(clustering: Clustering) -> Regions:
     return Regions(codes[:, None] == np.arange(len(names)))
 
 
-def _class_codes(y: ArrayLike, n_rows: int) -> tuple[np.ndarray, list]:
+def class_codes(y: ArrayLike, n_rows: int) -> tuple[np.ndarray, list]:
     """Each row's class as a code, -1 where it is missing, and the classes."""
     values = np.asarray(y, dtype=None if hasattr(y, "dtype") else object)
     if values.shape not in [(n_rows,), (n_rows, 1)]:
@@ -67,7 +67,7 @@ def match_clusters(labels: ArrayLike, y: ArrayLike) -> dict:
     {0: 'b', 1: 'a'}
     """
     labels = np.asarray(labels)
-    codes, classes = _class_codes(y, len(labels))
+    codes, classes = class_codes(y, len(labels))
     known = codes >= 0
     counts = contingency_matrix(labels[known], codes[known])
     clusters = np.unique(labels[known]).tolist()
@@ -80,7 +80,7 @@ class _Matched:
 
     def __init__(self, clustering: Clustering, y: ArrayLike) -> None:
         self.regions = _as_regions(clustering)
-        self.classes, _ = _class_codes(y, len(self.regions))
+        self.classes, _ = class_codes(y, len(self.regions))
         self.known = self.classes >= 0
         pairs = match_clusters(self.regions.labels[self.known], self.classes[self.known])
         self.class_of = np.array([pairs.get(j, -2) for j in range(self.regions.n_clusters)])

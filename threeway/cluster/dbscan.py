@@ -17,7 +17,6 @@ from ..validation import check_count
 from .base import ThreeWayClusterer
 
 MAX_ROWS = 20_000
-DENSE_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,8 @@ class ThreeWayDBSCAN(ThreeWayClusterer):
     Parameters
     ----------
     eps : float, optional
-        The radius, in stretched distance. The default (ours) makes 70% of the rows dense.
+        The radius, in stretched distance. The default (ours) makes half of the rows dense. It is a
+        place to start: the number of clusters is very sensitive to it.
     min_samples : int
         A dense row has this many rows within ``eps``, itself included.
     eta : float
@@ -65,7 +65,7 @@ class ThreeWayDBSCAN(ThreeWayClusterer):
         self._dmax = max(distances.max() for distances in self._blocks(rows))
         self._eta = min(self.eta, self._dmax)
         knees, reach = map(np.concatenate, zip(*map(self._density, self._blocks(rows)), strict=True))
-        self.eps_ = float(np.quantile(reach, DENSE_SHARE, method="higher") if self.eps is None else self.eps)
+        self.eps_ = float(np.quantile(reach, 0.5, method="higher") if self.eps is None else self.eps)
         self._dense = dense = self._within_eps(reach)
         if not dense.any():
             raise ValueError(f"No row is dense at eps={self.eps_:.3g}; it takes {reach.min():.3g} or more.")

@@ -1,0 +1,190 @@
+"""One method on one data set with one seed: its regions, its scores and its own controls."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+import threeway as tw
+
+from .. import metrics
+from ..regions import Regions, is_dask
+from ..text import one_line
+from ..validation import check_count, row_index
+from . import methods
+from .methods import Fitted, Method
+
+HELD_OUT_SHARE = 1 / 3
+_CORE_SCORES = ("accuracy", "core_accuracy", "core_share")
+_INTERNAL = {"silhouette": metrics.silhouette, "dbi": metrics.davies_bouldin}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A data set as given (``X``) and as numbers (``Z``), with its classes or None, and k or None."""
+
+    X: Any
+    Z: Any
+    y: np.ndarray | None
+    k: int | None
+
+    @classmethod
+    def prepare(cls, pair: Any, k: int | None) -> Self:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise ValueError("Give it as a pair (X, y); y may be None.")
+        X, y = pair
+        if is_dask(X):
+            raise ValueError("It must be in memory. To spread the runs, use joblib's Dask backend.")
+        X = X if isinstance(X, pd.DataFrame | np.ndarray) else pd.DataFrame(X)
+        if X.ndim != 2 or not X.size:
+            raise ValueError(f"X must be rows × columns; got shape {X.shape}.")
+        if y is not None:
+            codes, classes = metrics.class_codes(y, len(X))
+            if not classes:
+                raise ValueError("y holds no class. Pass None for a table without labels.")
+            y = np.asarray(y).ravel() if (codes >= 0).all() else np.where(codes >= 0, codes, np.nan)
+            k = len(classes) if k is None else k
+        k = None if k is None else check_count(k, "n_clusters")
+        table = pd.DataFrame(X)
+        numeric = all(map(pd.api.types.is_numeric_dtype, table.dtypes))
+        if numeric and np.isfinite(table.to_numpy(float, na_value=np.nan)).all():
+            return cls(X, X, y, k)
+        return cls(table, tw.TableEncoder().fit_transform(table.infer_objects()), y, k)
+
+
+@dataclass
+class Run:
+    """The regions are None if the method failed. ``reasons`` says why a score is missing."""
+
+    regions: Regions | None = None
+    scores: dict[str, Any] = field(default_factory=dict)
+    reasons: list[str] = field(default_factory=list)
+
+
+def run(method: Method, data: Dataset, seed: int) -> Run:
+    """Fit and score. Whatever the method raises becomes a reason, so that the other runs go on."""
+    try:
+        return _Trial(method, data, seed).run()
+    except Exception as error:
+        return Run(reasons=[_describe(error)])
+
+
+def _describe(error: Exception) -> str:
+    return one_line(f"{type(error).__name__}: {error}")
+
+
+def _rows(X: Any, rows: np.ndarray) -> Any:
+    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+
+
+def _columns(X: Any, columns: np.ndarray) -> Any:
+    return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else X[:, columns]
+
+
+class _Trial:
+    def __init__(self, method: Method, data: Dataset, seed: int) -> None:
+        self.data, self.rng = data, np.random.default_rng(seed)
+        self.template = methods.build(method, data.k, seed)
+        self.X = data.X if methods.takes_mixed_table(self.template) else data.Z
+        self.numbers = np.asarray(data.Z, dtype=float)
+        self.labels = data.y if method.use_labels else None
+        self.result = Run()
+
+    def run(self) -> Run:
+        fitted, regions = self._fit()
+        table = metrics.score(regions, self.numbers, self.data.y)
+        self.result.regions = replace(regions, index=row_index(self.data.X))
+        self.result.scores = table["value"].to_dict() | {
+            "seconds": fitted.seconds,
+            "n_clusters": len(np.unique(regions.labels)),
+            "used_labels": fitted.used_labels,
+        }
+        undefined = table[table["reason"] != ""].groupby("reason", sort=False)
+        self.result.reasons = [f"{', '.join(group.index)}: {reason}" for reason, group in undefined]
+        for control in self._score_reduct, self._score_unseen:
+            try:
+                control(fitted, regions)
+            except Exception as error:
+                self.result.reasons.append(f"control: {_describe(error)}")
+        return self.result
+
+    def _fit(self) -> tuple[Fitted, Regions]:
+        if self.labels is None or not methods.can_use_labels(self.template):
+            fitted = methods.fit(self.template, self.X, self.numbers)
+            if self.labels is None or not methods.can_use_labels(self.template):
+                return fitted, fitted.regions
+        return self._fit_with_labels(
+            self.template, self.X, self.numbers, np.flatnonzero(pd.notna(self.labels))
+        )
+
+    def _fit_with_labels(
+        self, model: Any, X: Any, numbers: np.ndarray, rows: np.ndarray
+    ) -> tuple[Fitted, Regions]:
+        """Fit on these rows and their labels; give the regions of all rows."""
+        assert self.labels is not None
+        fitted = methods.fit(model, _rows(X, rows), numbers[rows], self.labels[rows])
+        return fitted, fitted.regions if len(rows) == len(X) else fitted.place(X, numbers)
+
+    def _record(self, name: str, value: metrics.Score) -> None:
+        self.result.scores[name] = float(value)
+        if value.reason:
+            self.result.reasons.append(f"{name}: {value.reason}")
+
+    def _score_unseen(self, fitted: Fitted, regions: Regions) -> None:
+        """Fit again with a third of each class held out, and score only those rows."""
+        scores = self.result.scores
+        if self.labels is None or not fitted.used_labels:
+            scores |= {f"unseen_{name}": scores[name] for name in _CORE_SCORES if self.data.y is not None}
+            return
+        known = self.rng.permutation(np.flatnonzero(pd.notna(self.labels)))
+        by_class = pd.Series(known).groupby(self.labels[known])
+        hidden = (by_class.cumcount() < (by_class.transform("size") * HELD_OUT_SHARE).round()).to_numpy()
+        seen, unseen = np.sort(known[~hidden]), known[hidden]
+        _, placed = self._fit_with_labels(self.template, self.X, self.numbers, seen)
+        # The hidden labels do not even name the clusters.
+        class_of = metrics.match_clusters(placed.labels[seen], self.labels[seen])
+        right = pd.Series(placed.labels[unseen]).map(class_of) == self.labels[unseen]
+        core = pd.Series(placed.is_core[unseen])
+        values = right.mean(), right[core].mean(), core.mean()
+        scores |= {f"unseen_{name}": float(value) for name, value in zip(_CORE_SCORES, values, strict=True)}
+
+    def _score_reduct(self, fitted: Fitted, regions: Regions) -> None:
+        """Score in the kept columns, then cluster as many random columns and score those alike."""
+        scores = self.result.scores
+        if (found := self._reduction(fitted.model)) is None:
+            scores |= {f"reduced_{name}": scores[name] for name in _INTERNAL}
+            scores["n_columns"] = scores["all_columns"] = self.X.shape[1]
+            return
+        table, support, rest = found
+        scores["n_columns"], scores["all_columns"] = int(support.sum()), len(support)
+        kept = self._as_numbers(table, np.flatnonzero(support))
+        for name, measure in _INTERNAL.items():
+            self._record(f"reduced_{name}", measure(regions, kept))
+        columns = np.sort(self.rng.choice(len(support), support.sum(), replace=False))
+        X, numbers = _columns(table, columns), self._as_numbers(table, columns)
+        if methods.needs_labels(rest):
+            _, control = self._fit_with_labels(rest, X, numbers, np.flatnonzero(pd.notna(self.labels)))
+        else:
+            control = methods.fit(rest, X, numbers).regions
+        for name, measure in _INTERNAL.items():
+            self._record(f"random_{name}", measure(control, numbers))
+        if self.data.y is not None:
+            self._record("random_accuracy", metrics.accuracy(control, self.data.y))
+
+    def _reduction(self, model: Any) -> tuple[Any, np.ndarray, Any] | None:
+        """The table that columns were chosen from, the choice, and the part of the method that follows it."""
+        steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+        for i, step in reversed(list(enumerate(steps))):
+            if hasattr(step, "get_support"):
+                table = model[:i].transform(self.X) if i else self.X
+                rest = model[i + 1 :] if i + 1 < len(steps) else getattr(step, "mixture_", step)
+                return table, np.asarray(step.get_support(), dtype=bool), rest
+        return None
+
+    def _as_numbers(self, table: Any, columns: np.ndarray) -> np.ndarray:
+        chosen = _columns(table, columns)
+        if table is self.data.X and table is not self.data.Z:
+            chosen = tw.TableEncoder().fit_transform(chosen)
+        return np.asarray(chosen, dtype=float)
