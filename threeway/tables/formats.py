@@ -134,7 +134,7 @@ def read_sheet(data: bytes, wanted: str | int | None, guesses: Guesses) -> list[
             size = sum(member.file_size for member in archive.infolist())
         _check_unpacked(size)
     with _intact("a workbook"):
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
     if wanted is None:
         visible = [
