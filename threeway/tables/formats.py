@@ -150,7 +150,7 @@ def read_sheet(data: bytes, wanted: str | int | None, guesses: Guesses) -> list[
             f"It has no sheet {wanted!r}. Set sheet to one of {listing(names, most=20)}, or count from 1."
         )
     with _intact("a workbook"):
-        sheets = [book.get_sheet_by_name(name) for name in choices]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in choices]
     # A cover sheet or a few notes are far smaller than the table.
     largest = max(sheet.height * sheet.width for sheet in sheets)
     sheet = next(sheet for sheet in sheets if 4 * sheet.height * sheet.width >= min(largest, 400))
