@@ -1,12 +1,14 @@
 """Finished runs on disk, under keys that change with the method's settings, its code and the data."""
 
+import dis
 import hashlib
 import io
 import json
 import pickle
 import sys
-import sysconfig
+from collections.abc import Iterator
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -33,23 +35,34 @@ _OUR_CODE = joblib.hash(
         if path.relative_to(_PACKAGE).parts[0] not in _SHOWS_RESULTS
     ]
 )
-_LIBRARY_FOLDERS = [_PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))]
 
 
 def _library(name: str) -> tuple | None:
-    """The name and version of an installed module; None for the user's own code."""
-    module = sys.modules.get(name.partition(".")[0])
-    if module is None or name == "__main__":
-        return None
-    path = Path(getattr(module, "__file__", None) or _PACKAGE)  # built-in modules have no file
-    if "site-packages" in path.parts or any(map(path.is_relative_to, _LIBRARY_FOLDERS)):
-        return name, str(getattr(module, "__version__", ""))
-    return None
+    """What identifies installed code: its name and when it was installed. None for the user's own code."""
+    top = name.partition(".")[0]
+    if top in {*sys.stdlib_module_names, __name__.partition(".")[0]}:
+        return (name,)
+    path = Path(getattr(sys.modules.get(top), "__file__", None) or "")
+    installed = top != "__main__" and {"site-packages", "dist-packages"} & set(path.parts)
+    return (name, path.stat().st_mtime_ns) if installed else None
 
 
-def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*inner)
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _references(function: FunctionType) -> list[Any]:
+    """The globals that a function reads, and the modules that it imports."""
+    found = []
+    for step in _instructions(function.__code__):
+        if step.opname == "IMPORT_NAME":
+            found.append(import_module(step.argval))
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            found.append(function.__globals__.get(step.argval))
+    return found
 
 
 def _members(owner: Any) -> dict[str, Any]:
@@ -83,21 +96,22 @@ class _Fingerprint(pickle.Pickler):
                 return [obj.fget]
             case FunctionType() | type() | ModuleType():
                 return self._code(obj)
+            case _ if callable(obj) and hasattr(obj, "__wrapped__"):
+                return [obj.__wrapped__]  # lru_cache and its kin pickle by name
         return None
 
     def _code(self, obj: Any) -> Any:
         home = obj.__name__ if isinstance(obj, ModuleType) else obj.__module__ or ""
         name = getattr(obj, "__qualname__", home)
-        if library := _library(home):
+        if "<locals>" not in name and (library := _library(home)):
             return library, name
         if any(obj is other for other in self.seen):
             return name
         self.seen.append(obj)
         if not isinstance(obj, FunctionType):
             return getattr(obj, "__bases__", ()), _members(obj)
-        used = sorted(_names_in(obj.__code__) & obj.__globals__.keys())
         cells = [cell.cell_contents for cell in obj.__closure__ or ()]
-        return obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, [obj.__globals__[n] for n in used]
+        return obj.__code__, obj.__defaults__, obj.__kwdefaults__, cells, _references(obj)
 
 
 def _data_key(values: Any) -> str:
@@ -111,7 +125,7 @@ def method_key(method: Any) -> str | None:
     stream = io.BytesIO()
     try:
         _Fingerprint(stream).dump((_OUR_CODE, method))
-    except (TypeError, ValueError, RecursionError, pickle.PicklingError):
+    except (ImportError, TypeError, ValueError, RecursionError, pickle.PicklingError):
         return None
     return hashlib.sha256(stream.getvalue()).hexdigest()[:32]
 

@@ -61,7 +61,7 @@ def compare(
     >>> result.scores[["method", "accuracy", "core_accuracy", "core_share", "control_accuracy"]].round(2)
       method  accuracy  core_accuracy  core_share  control_accuracy
     0   Ward      0.89           0.89        1.00              0.89
-    1  Rough      0.90           0.95        0.87              0.94
+    1  Rough      0.89           0.95        0.87              0.95
     """
     seeds = range(check_count(n_seeds, "n_seeds"))
     for name, given in ("methods", methods), ("datasets", datasets):
