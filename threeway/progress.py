@@ -1,6 +1,8 @@
 """The one progress bar, for work that turns out to be long."""
 
+import multiprocessing
 import sys
+import threading
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -13,6 +15,8 @@ DELAY_SECONDS = 2.0
 
 def _is_watched() -> bool:
     """Is a person looking at stderr? Runners such as papermill start cells that take no input."""
+    if multiprocessing.parent_process() or threading.current_thread() is not threading.main_thread():
+        return False  # workers would draw over their caller's bar
     ipython = sys.modules.get("IPython")
     kernel = getattr(ipython and ipython.get_ipython(), "kernel", None)
     if kernel is not None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .lanes import WIDTH, if_less, kernel, load, spread, store, to_tiles, total
+from .lanes import WIDTH, if_less, kernel, load, scratch, spread, store, to_tiles, total
 
 LABEL = np.uint16
 UNASSIGNED = np.iinfo(LABEL).max
@@ -29,6 +29,16 @@ def _four_distances(tiles: np.ndarray, t: int, centres: np.ndarray, first: int) 
     return a, b, c, d
 
 
+@njit(inline="always")
+def _add_row(sums: np.ndarray, j: int, X: np.ndarray, row: int, sign: float) -> None:
+    d = X.shape[1]
+    for column in range(0, d - WIDTH + 1, WIDTH):
+        store(sums, (j, column), load(sums, (j, column)) + load(X, (row, column)) * sign)
+    for column in range(d - d % WIDTH, d):
+        sums[j, np.uintp(column)] += X[row, np.uintp(column)] * sign
+    sums[j, d] += sign
+
+
 @kernel
 def assign(
     X: np.ndarray,
@@ -43,15 +53,16 @@ def assign(
 
     ``centres`` is runs × k × columns. ``labels`` (runs × rows), ``inertia`` (runs) and ``sums`` (like
     ``centres``, with the cluster's size as one more column) are updated in place. Only a row that moves
-    touches the sums. Sums with no columns are skipped.
+    touches the sums. With sums of no columns, nothing is summed or counted.
     """
-    n, d = X.shape
-    found = np.empty((2, WIDTH))
+    n = len(X)
+    found, moved, last = np.empty(len(tiles) * WIDTH, LABEL), np.empty(n, np.intp), np.empty(WIDTH)
     moves = 0
     for run in runs:
         own, label, own_sums = centres[run], labels[run], sums[run]
-        cost = 0.0
+        cost = least = spread(0.0)
         for t in range(len(tiles)):
+            cost = cost + least
             least, nearest = spread(np.inf), spread(0.0)
             for j in range(0, len(own), 4):
                 p, q, r, s = _four_distances(tiles, t, own, j)
@@ -59,33 +70,23 @@ def assign(
                 least, nearest = if_less(q, least, q, least), if_less(q, least, spread(j + 1), nearest)
                 least, nearest = if_less(r, least, r, least), if_less(r, least, spread(j + 2), nearest)
                 least, nearest = if_less(s, least, s, least), if_less(s, least, spread(j + 3), nearest)
-            store(found, (0,), nearest)
-            store(found, (1,), least)
-            if (t + 1) * WIDTH <= n:
-                changed = False
-                for lane in range(WIDTH):
-                    changed |= found[0, lane] != label[np.uintp(t * WIDTH + lane)]
-                if not changed:
-                    cost += total(least)
-                    continue
-            for lane in range(n - t * WIDTH, WIDTH):
-                found[1, lane] = 0.0
-            cost += total(load(found, (1,)))
-            for row in range(t * WIDTH, min(n, (t + 1) * WIDTH)):
-                old, new = label[row], LABEL(found[0, row - t * WIDTH])
-                if old == new:
-                    continue
-                label[row] = new
-                moves += 1
-                if sums.shape[2]:
-                    own_sums[new, d] += 1
-                    for column in range(d):
-                        own_sums[new, column] += X[row, column]
-                    if old != UNASSIGNED:
-                        own_sums[old, d] -= 1
-                        for column in range(d):
-                            own_sums[old, column] -= X[row, column]
-        inertia[run] = cost
+            store(found, (t * WIDTH,), nearest)
+        store(last, (0,), least)
+        inertia[run] = total(cost)
+        for lane in range((n - 1) % WIDTH + 1):  # the last tile, without its padding
+            inertia[run] += last[lane]
+
+        count = 0
+        for row in range(n if sums.shape[2] else 0):  # no branch, as the processor cannot guess who moves
+            moved[np.uintp(count)] = row
+            count += found[row] != label[row]
+        for row in moved[:count]:
+            _add_row(own_sums, found[row], X, row, 1.0)
+            if label[row] != UNASSIGNED:
+                _add_row(own_sums, label[row], X, row, -1.0)
+        for row in range(n):
+            label[row] = found[row]
+        moves += count
     return moves
 
 
@@ -163,7 +164,7 @@ def greedy_seeds(X: np.ndarray, tiles: np.ndarray, draws: np.ndarray) -> np.ndar
     seeds = np.empty((n_runs, k), np.intp)
     rows, candidates = np.empty(n_trials, np.intp), np.empty((n_trials, d))
     # Slot 0 holds each row's distance to the centres so far; slot 1 + i, what trial i would make of it.
-    distances = np.empty((n_trials + 4, len(tiles), WIDTH))
+    distances = scratch(n_trials + 4, len(tiles))
     running = np.empty((n_trials + 4, len(tiles)))
     for run in range(n_runs):
         for t in range(len(tiles)):

@@ -17,8 +17,15 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
-# The cache goes beside the source or, if that folder is read-only, into the user's cache folder.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+_primitive: Any = intrinsic  # kernels call these without the first argument, which would puzzle mypy
+
+
+def kernel(function: Any) -> Any:
+    """Compile on first use. The cache goes beside the source or, failing that, in the user's cache folder."""
+    try:
+        return njit(cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:  # neither can be written
+        return njit(nogil=True, error_model="numpy")(function)
 
 
 class Lanes(types.Type):
@@ -47,39 +54,49 @@ def _vectors(builder: Any, values: Any) -> list[Any]:
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, values[0])
-    index = [*cgutils.unpack_tuple(builder, values[1]), context.get_constant(types.intp, 0)]
-    return builder.bitcast(
-        cgutils.get_item_pointer(context, builder, kind, array, index), _VECTOR.as_pointer()
-    )
+    index, shape = cgutils.unpack_tuple(builder, values[1]), cgutils.unpack_tuple(builder, array.shape)
+    if len(index) < kind.ndim:  # a step that is known when compiling saves a register in every loop
+        index, shape = [*index, cgutils.intp_t(0)], [*shape[:-1], cgutils.intp_t(WIDTH)]
+    offset = index[0]
+    for position, length in zip(index[1:], shape[1:], strict=True):
+        offset = builder.add(builder.mul(offset, length), position)
+    first = builder.gep(array.data, [offset])
+    return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), WIDTH).as_pointer())
 
 
-@intrinsic
+@_primitive
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """``array[index]``, of a C-ordered float64 array whose last axis is WIDTH long."""
+    """WIDTH numbers of a C-ordered float64 array, from ``array[index]`` on. Bounds are not checked.
+
+    The index may leave out the last axis if that is WIDTH long.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=8)
 
-    return Lanes()(array, types.UniTuple(types.intp, array.ndim - 1)), emit
+    return Lanes()(array, types.UniTuple(types.intp, len(index))), emit
 
 
-@intrinsic
+@_primitive
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """``array[index] = value``."""
+    """The reverse of `load`; the array may also hold unsigned integers."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        lanes = values[2]
+        if array.dtype != types.float64:
+            lanes = builder.fptoui(lanes, ir.VectorType(context.get_data_type(array.dtype), WIDTH))
+        builder.store(lanes, _address(context, builder, signature, values), align=1)
 
-    return types.void(array, types.UniTuple(types.intp, array.ndim - 1), value), emit
+    return types.void(array, types.UniTuple(types.intp, len(index)), value), emit
 
 
-@intrinsic
+@_primitive
 def spread(typing: Any, number: Any) -> Any:
     """The number in every lane."""
     return Lanes()(types.float64), lambda context, builder, signature, values: _vectors(builder, values)[0]
 
 
-@intrinsic
+@_primitive
 def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """``np.where(a < b, then, otherwise)``."""
 
@@ -89,7 +106,7 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return Lanes()(*[Lanes()] * 4), emit
 
 
-@intrinsic
+@_primitive
 def total(typing: Any, lanes: Any) -> Any:
     """The sum of the lanes, always in the same order."""
 
@@ -120,13 +137,18 @@ _define(operator.mul, "fmul")
 
 
 @kernel
+def scratch(first: int, second: int) -> np.ndarray:
+    """An empty first × second × WIDTH array, aligned: a load across two cache lines costs double."""
+    memory = np.empty(first * second * WIDTH + 8)
+    start = -np.intp(memory.ctypes.data) % 64 // 8
+    return memory[start : start + first * second * WIDTH].reshape(first, second, WIDTH)
+
+
+@kernel
 def to_tiles(X: np.ndarray) -> np.ndarray:
     """Lay rows out as tiles × columns × WIDTH. Copies of the last row fill the last tile."""
     n, d = X.shape
-    size = (n + WIDTH - 1) // WIDTH * d * WIDTH
-    memory = np.empty(size + 8)
-    start = -np.intp(memory.ctypes.data) % 64 // 8  # a load that straddles two cache lines costs double
-    tiles = memory[start : start + size].reshape(-1, d, WIDTH)
+    tiles = scratch((n + WIDTH - 1) // WIDTH, d)
     for t in range(len(tiles)):
         for lane in range(WIDTH):
             row = min(t * WIDTH + lane, n - 1)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .lanes import WIDTH, kernel, load, spread, store, total
+from .lanes import kernel, load, scratch, spread, store, total
 
-_BATCH = 16  # tiles whose differences stay in the processor's first cache
+_BATCH = 12  # tiles whose differences stay in the processor's first cache
 
 
 @kernel
@@ -14,8 +14,8 @@ def mahalanobis(tiles: np.ndarray, means: np.ndarray, whiten: np.ndarray) -> np.
     ``whiten`` is k × d × d and lower triangular, or k × 1 × d for the diagonals alone.
     """
     k, d = means.shape
-    distances = np.empty((k, len(tiles), WIDTH))
-    gaps = np.empty((d, WIDTH))
+    distances = scratch(k, len(tiles))
+    gaps = scratch(1, d)[0]
     for j in range(k):
         W = whiten[j]
         for t in range(len(tiles)):
@@ -55,7 +55,7 @@ def moments(
     """
     k, d = origins.shape
     sums, products = np.zeros((k, d)), np.zeros((k, 1 if diagonal else d, d))
-    gaps, weighted = np.empty((1 if diagonal else d, _BATCH, WIDTH)), np.empty((_BATCH, WIDTH))
+    gaps, weighted = scratch(1 if diagonal else d, _BATCH), scratch(1, _BATCH)[0]
     for start in range(0, len(tiles), _BATCH):
         size = min(_BATCH, len(tiles) - start)
         for j in range(k):

@@ -100,11 +100,14 @@ class Rows:
         """Free the blocks' tiles and memos."""
         vars(self).pop("_blocks", None)
 
-    def sample(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        """At most ``size`` rows, in memory and in their order."""
+    def on_sample(self, size: int, rng: np.random.Generator, function: Callable[..., Any]) -> Any:
+        """``function(sample, rng, threads)`` on at most ``size`` of the rows, kept in order."""
         if len(self.X) <= size:
-            return as_rows(self.X)
-        return as_rows(self.X[np.sort(rng.choice(len(self.X), size, replace=False))])
+            return self._on_whole(function, self.X, rng)
+        return self._on_whole(function, self.X[np.sort(rng.choice(len(self.X), size, replace=False))], rng)
+
+    def _on_whole(self, function: Callable[..., Any], sample: Array, rng: np.random.Generator) -> Any:
+        return function(sample, rng, self.threads)
 
     @cached_property
     def columns(self) -> Columns:
@@ -128,6 +131,11 @@ class DaskRows(Rows):
         return map_chunks(
             partial(_on_chunk, "stack", self.least, (width, dtype, function, *args)), self.X, width, dtype
         )
+
+    def _on_whole(self, function: Callable[..., Any], sample: Array, rng: np.random.Generator) -> Any:
+        from dask import delayed
+
+        return delayed(function)(sample, rng, 1).compute()
 
 
 def _on_chunk(method: str, least: int, args: tuple[Any, ...], chunk: np.ndarray) -> Any:

@@ -51,7 +51,7 @@ class Gaussians:
 
     def log_joint(self, block: Block) -> np.ndarray:
         """Components × rows: log πⱼ N(x | μⱼ, Σⱼ)."""
-        means, whiten = (np.require(array, requirements="CW") for array in (self.means, self.whiten))
+        means, whiten = (np.require(array, requirements=["C", "W"]) for array in (self.means, self.whiten))
         return self._log_peaks[:, None] - mahalanobis(block.tiles, means, whiten)[:, : len(block.X)] / 2
 
 

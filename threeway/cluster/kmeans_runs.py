@@ -1,5 +1,6 @@
 """Many k-means runs at once: each pass over a block of rows serves every run that is still moving."""
 
+from functools import partial
 from typing import Any
 
 import joblib
@@ -12,7 +13,7 @@ from .blocks import Block, Rows, in_threads
 
 MAX_ITER = 300
 TOLERANCE = 1e-4  # of the mean column variance, on the centres' squared shift: scikit-learn's rule
-SEED_ROWS, SEED_CELLS = 100_000, 2**25  # starts are drawn from a sample of at most this size
+SEED_ROWS, SEED_CELLS = 100_000, 2**24  # starts are drawn from a sample of at most this size
 
 
 def draw_starts(rows: Rows, n_runs: int, k: int, init: str, random_state: Any) -> np.ndarray:
@@ -22,13 +23,20 @@ def draw_starts(rows: Rows, n_runs: int, k: int, init: str, random_state: Any) -
     if k >= UNASSIGNED:
         raise ValueError(f"n_clusters must be below {UNASSIGNED}; got {k}.")
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-    sample = Block(rows.sample(max(min(SEED_ROWS, SEED_CELLS // rows.X.shape[1]), 10 * k), rng))
+    size = max(min(SEED_ROWS, SEED_CELLS // rows.X.shape[1]), 10 * k)
+    return rows.on_sample(size, rng, partial(_starts, n_runs, k, init))
+
+
+def _starts(
+    n_runs: int, k: int, init: str, X: np.ndarray, rng: np.random.Generator, threads: int
+) -> np.ndarray:
+    sample = Block(X)
     if init == "random":
         return sample.X[[rng.choice(len(sample.X), k, replace=False) for _ in range(n_runs)]]
     tiles = sample.tiles
     draws = rng.random((n_runs, k, n_trials(k)))
     groups = np.array_split(draws, min(n_runs, 1 + n_runs * k * tiles.size // 2**25))
-    seeds = in_threads(lambda group: greedy_seeds(sample.X, tiles, group), groups, rows.threads)
+    seeds = in_threads(lambda group: greedy_seeds(sample.X, tiles, group), groups, threads)
     return sample.X[np.vstack(list(progress(seeds, "k-means++", len(groups))))]
 
 
@@ -36,9 +44,10 @@ def run_kmeans(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     """Lloyd's iteration from each start. Return each run's centres, iterations and inertia."""
     centres = starts.copy()
     iterations, moving = np.zeros(len(starts), int), np.arange(len(starts))
-    tolerance = TOLERANCE * rows.columns.variance.mean()
     for _ in progress(range(MAX_ITER), "k-means"):
-        sums, _ = rows.total(cluster_sums, centres, moving)
+        sums, inertia = rows.total(cluster_sums, centres, moving)
+        # The cap (ours) keeps one distant cluster from ending the runs before the near ones have settled.
+        tolerance = TOLERANCE * np.minimum(rows.columns.variance.mean(), 10 * inertia / rows.X.size)
         old, sizes = centres[moving], sums[..., -1:]
         new = np.divide(sums[..., :-1], sizes, out=old.copy(), where=sizes > 0)
         has_empty = (sizes == 0).any(axis=(1, 2))
@@ -87,7 +96,7 @@ def nearest_centres(block: Block, centres: np.ndarray) -> np.ndarray:
     n_runs = len(centres)
     labels, no_sums = np.full((n_runs, len(block.X)), UNASSIGNED, LABEL), np.empty((n_runs, 0, 0))
     # An unpickled model may hold read-only centres, for which numba would compile again.
-    centres = np.require(centres, requirements="CW")
+    centres = np.require(centres, requirements=["C", "W"])
     assign(block.X, block.tiles, centres, np.arange(n_runs), labels, no_sums, np.empty(n_runs))
     return np.ascontiguousarray(labels.T)
 

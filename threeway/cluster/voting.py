@@ -125,6 +125,7 @@ class VotingKMeans(BlockClusterer):
 
         # Step 2: the k commonest signatures name the clusters, and so match the labels of all runs.
         signatures, counts, first = count_signatures(labels)
+        del labels
         index = row_index(X)
         examples = pd.Index(first) if index is None else index[first]
         matching = yield from match_by_signatures(
