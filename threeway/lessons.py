@@ -5,13 +5,14 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from IPython.display import Markdown, display
 
+from . import study
 from .plots.style import use_style
-from .study import load_study
 from .text import markdown as plain
 
 __all__ = ["load_study", "plain", "refusal", "say", "setup", "show_source", "verdict"]
@@ -25,6 +26,17 @@ def setup() -> None:
     pd.set_option("display.max_columns", 30)
     pd.set_option("display.width", 120)
     pd.set_option("display.html.use_mathjax", False)
+
+
+def load_study(
+    data: str, label: str | None = None, n_clusters: int | None = None, options: dict | None = None
+) -> study.Study:
+    """Read and encode a table. The papers need a class for every row, so a label with gaps is not used."""
+    loaded = study.load_study(data, label, n_clusters, options)
+    if loaded.y is None or not loaded.y.hasnans:
+        return loaded
+    say(f"The label {plain(loaded.label)} has gaps, so this notebook goes on without it.")
+    return replace(loaded, y=None, given_clusters=loaded.fixed_clusters)
 
 
 def say(markdown: str) -> None:

@@ -161,8 +161,16 @@ class Regions:
     def by_size(self) -> Regions:
         """Renumber the clusters by falling size; of two equal ones, the one seen first comes first."""
         first_row = np.where(self._best.any(axis=0), self._best.argmax(axis=0), len(self))
-        order = np.lexsort([first_row, -self._best.sum(axis=0)])
+        return self.reordered(np.lexsort([first_row, -self._best.sum(axis=0)]))
+
+    def reordered(self, order: np.ndarray) -> Regions:
+        """Renumber the clusters: cluster ``order[j]`` becomes cluster j."""
         return replace(self, membership=self.membership[:, order], labels=np.argsort(order)[self.labels])
+
+    def take(self, rows: np.ndarray) -> Regions:
+        """The regions of some rows, picked by position or by a mask."""
+        per_row = {name: v[rows] for name, v in vars(self).items() if isinstance(v, np.ndarray | pd.Index)}
+        return replace(self, **per_row)
 
     def compute(self) -> Regions:
         """Bring regions that are Dask arrays into memory."""

@@ -11,9 +11,10 @@ import pandas as pd
 from . import tables
 from .datasets import dataset_names, dataset_path
 from .text import did_you_mean
-from .validation import check_count, check_n_clusters
+from .validation import check_n_clusters, count_distinct_rows
 
-ENCODE_OPTIONS = ("ignore", "categorical")
+ENCODE_OPTIONS = ("ignore", "categorical", "numeric")
+MOST_CLUSTERS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +28,8 @@ class Study:
     encoder : the fitted `TableEncoder`
     features : the usable columns in their own units, gaps kept
     Z : the encoded numbers
-    y : the label, or None
+    label : the column that is held out as the label, or None
+    y : its classes; None also if it holds a single class, or too many values to be classes
     given_clusters : the number of clusters that the user asked for, or None
     """
 
@@ -37,16 +39,22 @@ class Study:
     encoder: tables.TableEncoder
     features: pd.DataFrame
     Z: pd.DataFrame
+    label: str | None
     y: pd.Series | None
     given_clusters: int | None
 
+    @property
+    def fixed_clusters(self) -> int | None:
+        """The number asked for, else the number of classes, else None."""
+        if self.given_clusters is None and self.y is not None:
+            return count_distinct_rows(self.Z.to_numpy(), at_most=self.y.nunique())
+        return self.given_clusters
+
     @cached_property
     def n_clusters(self) -> int:
-        """The number asked for, else the number of classes, else the one that the data suggest."""
-        if self.given_clusters is not None:
-            return self.given_clusters
-        if self.y is not None:
-            return self.y.nunique()
+        """`fixed_clusters`, or else the number that the data suggest."""
+        if self.fixed_clusters is not None:
+            return self.fixed_clusters
         from .cluster.consensus import ThreeWayConsensus
 
         return ThreeWayConsensus(random_state=0).fit(self.Z).n_clusters_
@@ -86,8 +94,15 @@ def load_study(
             label = None
     encoder = tables.TableEncoder(label=label, **encoding)
     Z = encoder.fit_transform(table.frame)
-    if n_clusters is not None:
-        check_n_clusters(Z.to_numpy(), check_count(n_clusters, "The number of clusters"))
-    y = None if label is None else table.frame[label]
+    if n_clusters is not None and check_n_clusters(Z.to_numpy(), n_clusters) > MOST_CLUSTERS:
+        raise ValueError(f"{n_clusters} clusters are too many to show; the limit is {MOST_CLUSTERS}.")
+    y = None if label is None else _as_classes(table.frame[label])
     name = str(data) if is_dataset else path.name
-    return Study(name, path, table, encoder, encoder.used_columns(table.frame), Z, y, n_clusters)
+    return Study(name, path, table, encoder, encoder.used_columns(table.frame), Z, label, y, n_clusters)
+
+
+def _as_classes(column: pd.Series) -> pd.Series | None:
+    """A regression target is often named "target" too, and must not become hundreds of clusters."""
+    fractional = pd.api.types.is_float_dtype(column) and (column.dropna() % 1).any()
+    most = min(20 if fractional else MOST_CLUSTERS, max(2, column.count() // 2))
+    return column if 2 <= column.nunique() <= most else None

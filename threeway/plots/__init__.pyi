@@ -2,6 +2,7 @@ from . import balls as balls
 from . import comparison as comparison
 from . import consensus as consensus
 from . import mixture as mixture
+from . import report as report
 from . import rough as rough
 from . import set_features as set_features
 from . import voting as voting

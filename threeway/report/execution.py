@@ -1,6 +1,6 @@
 """Run a notebook through papermill on the calling Python."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +34,12 @@ def read_notebook(path: Path) -> NotebookNode:
     return notebook
 
 
-def parameter_names(notebook: NotebookNode) -> list[str]:
-    """The names that the notebook's parameters cell sets."""
-    return list(papermill.inspect_notebook(notebook))
+def check_parameters(notebook: NotebookNode, names: Iterable[str]) -> None:
+    """Refuse a name that the parameters cell does not set; papermill would only warn."""
+    known = papermill.inspect_notebook(notebook)
+    for name in names:
+        if name not in known:
+            raise ValueError(f"The notebook has no parameter {name!r}. {did_you_mean(name, known)}")
 
 
 def execute(
@@ -49,17 +52,21 @@ def execute(
     """Return the executed notebook, free of run metadata. Parameters are plain JSON values."""
     if isinstance(notebook, Path):
         notebook = read_notebook(notebook)
-    known = parameter_names(notebook)
-    for name in (parameters or {}).keys() - set(known):
-        raise ValueError(f"The notebook has no parameter {name!r}. {did_you_mean(name, known)}")
-    executed = papermill.execute_notebook(
-        notebook,
-        None,
-        parameters=dict(parameters or {}),
-        kernel_manager_class=CallingPython,
-        progress_bar=progress and {"desc": "Running the notebook", "leave": False},
-        cwd=cwd,
-    )
+    check_parameters(notebook, parameters or {})
+    try:
+        executed = papermill.execute_notebook(
+            notebook,
+            None,
+            parameters=dict(parameters or {}),
+            kernel_manager_class=CallingPython,
+            progress_bar=progress and {"desc": "Running the notebook", "leave": False},
+            cwd=cwd,
+            shutdown_kernel="immediate",
+        )
+    except papermill.PapermillExecutionError as error:
+        # A ValueError is our own refusal, and its message says it all.
+        cause = error.evalue if error.ename == "ValueError" else f"{error.ename}: {error.evalue}"
+        raise RuntimeError(f"The notebook stopped at cell {error.exec_count}. {cause}") from error
     return _without_run_metadata(executed)
 
 

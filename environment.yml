@@ -1,0 +1,16 @@
+name: threeway
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - jupyterlab
+  - numba
+  - numpy
+  - pandas>=3
+  - papermill
+  - scikit-learn
+  - seaborn
+  - pip
+  - pip:
+      - -e .

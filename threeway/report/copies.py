@@ -1,0 +1,29 @@
+"""``threeway lessons``: the notebooks, copied out to open in JupyterLab."""
+
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from .._root import ROOT
+
+
+def student_copy(notebook: NotebookNode) -> NotebookNode:
+    """The notebook without the cells tagged ``solution``."""
+    cells = [cell for cell in notebook.cells if "solution" not in cell.metadata.get("tags", [])]
+    return NotebookNode({**notebook, "cells": cells})
+
+
+def copy_lessons(folder: Path, student: bool = False) -> dict[Path, bool]:
+    """Copy each notebook unless its name is taken. Return each path, and whether it was written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    written = {}
+    for source in sorted((ROOT / "notebooks").glob("*.ipynb")):
+        notebook, target = nbformat.read(source, as_version=4), folder / source.name
+        try:
+            with target.open("x", encoding="utf-8") as file:
+                nbformat.write(student_copy(notebook) if student else notebook, file)
+            written[target] = True
+        except FileExistsError:
+            written[target] = False
+    return written

@@ -1,0 +1,46 @@
+"""An executed notebook as one HTML file that opens offline."""
+
+from pathlib import Path
+
+from latex2mathml.converter import convert
+from nbconvert.exporters import TemplateExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
+from pygments.formatters import HtmlFormatter
+from traitlets.config import Config
+
+
+class _MathML(IPythonRenderer):
+    """Browsers draw MathML themselves, so the page needs no MathJax."""
+
+    def inline_math(self, body: str) -> str:
+        return convert(body)
+
+    def block_math(self, body: str) -> str:
+        return convert(body, display="block")
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+
+def _prose(source: str) -> str:
+    return MarkdownWithMath(renderer=_MathML(escape=False, exclude_anchor_links=True)).render(source)
+
+
+def render(notebook: NotebookNode, title: str, *, show_code: bool) -> str:
+    """The page. Code is folded away if it is shown at all, and the run's own paths never are."""
+    exporter = TemplateExporter(
+        template_file=str(Path(__file__).with_name("page.html.j2")),
+        filters={"prose": _prose},
+        exclude_input=not show_code,
+        config=Config(
+            {
+                "NbConvertBase": {
+                    "display_data_priority": ["text/html", "text/markdown", "image/png", "text/plain"]
+                },
+                "TagRemovePreprocessor": {"remove_cell_tags": ["injected-parameters"]},
+            }
+        ),
+    )
+    resources = {"title": title, "code_style": HtmlFormatter().get_style_defs(".highlight")}
+    return exporter.from_notebook_node(notebook, resources)[0]
