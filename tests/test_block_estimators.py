@@ -1,0 +1,134 @@
+"""What voting and the mixture share: scikit-learn's contract, bad input, threads and progress."""
+
+import io
+import threading
+import time
+import tracemalloc
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
+
+import threeway as tw
+from threeway import progress
+from threeway.cluster import blocks
+
+X = make_blobs(9001, 16, centers=4, cluster_std=14, random_state=0)[0]
+
+
+@pytest.fixture(params=[tw.VotingKMeans, tw.ThreeWayGaussianMixture])
+def method(request):
+    return request.param
+
+
+@parametrize_with_checks([tw.VotingKMeans(3, n_runs=5), tw.ThreeWayGaussianMixture(3)])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_threads_change_no_digit(method):
+    with threadpool_limits(1):
+        one = method(4, random_state=0, n_jobs=1).fit(X).regions_
+    with threadpool_limits(2):
+        two = method(4, random_state=0, n_jobs=2).fit(X).regions_
+    assert one.fringe.any()
+    assert_array_equal(one.membership, two.membership)
+    assert_array_equal(one.confidence, two.confidence)
+
+
+def test_a_row_is_placed_alike_in_any_batch(method):
+    model = method(4, random_state=0).fit(X)
+    placed = model.predict_regions(X[5003:5010])
+    assert_allclose(placed.membership, model.regions_.membership[5003:5010], rtol=1e-12)
+    assert_allclose(placed.confidence, model.regions_.confidence[5003:5010], rtol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [[[3.0]], [[0.0, 1.0]] * 20, X[:50]])
+def test_one_cluster_is_all_core(method, rows):
+    regions = method(1).fit(rows).regions_
+    assert regions.core.all()
+    assert np.isfinite(regions.confidence).all()
+
+
+def test_as_many_clusters_as_distinct_rows(method):
+    assert method(2, random_state=0).fit([[0], [0], [5], [5]]).regions_.core.sum(axis=0).tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[0], [0], [5], [5]], "3 clusters of 2 distinct rows"),
+        (pd.DataFrame({"a": [1, 2, 3], "b": [1, np.nan, 3]}), "'b'.*TableEncoder"),
+        (pd.DataFrame({"a": [1, np.inf, 3]}), "'a'.*TableEncoder"),
+        ([[1e200], [0], [1]], "cannot be squared"),
+        ([[1e-200], [0], [2e-200]], "cannot be squared"),
+    ],
+)
+def test_bad_rows_are_refused(method, rows, message):
+    with pytest.raises(ValueError, match=message):
+        method(3).fit(rows)
+
+
+def test_memory_stays_within_four_times_the_input(method):
+    rows = make_blobs(60_000, 16, centers=8, cluster_std=3, random_state=0)[0]
+    method(8).fit(rows[:100])
+    tracemalloc.start()
+    method(8, random_state=0, n_jobs=1).fit(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows.nbytes + peak < 4 * rows.nbytes
+
+
+def test_n_jobs_sets_the_threads(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    assert [blocks.thread_count(n_jobs) for n_jobs in (1, 3, 99, -1, -2, -99)] == [1, 3, 8, 8, 7, 1]
+    with threadpool_limits(1):
+        assert blocks.thread_count(None) == 1
+    with pytest.raises(ValueError, match="n_jobs"):
+        blocks.thread_count(0)
+
+
+def test_one_job_starts_no_thread(method, monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
+    assert len(method(4, n_jobs=1).fit(X).predict(X)) == len(X)
+
+
+def test_an_interrupt_drops_the_waiting_blocks():
+    begun = []
+
+    def work(item):
+        begun.append(item)
+        if item == 0:
+            raise KeyboardInterrupt
+        time.sleep(0.01)
+
+    with pytest.raises(KeyboardInterrupt):
+        list(blocks.in_threads(work, range(2000), 2))
+    assert len(begun) < 2000
+
+
+@pytest.mark.parametrize(
+    ("terminal", "cell", "delay", "shown"),
+    [
+        (True, None, 0, True),
+        (True, None, 3600, False),
+        (False, None, 0, False),
+        (False, {"allow_stdin": True}, 0, True),
+        (True, {"allow_stdin": False}, 0, False),
+    ],
+)
+def test_progress_shows_only_to_someone_who_is_waiting(monkeypatch, terminal, cell, delay, shown):
+    stderr = io.StringIO()
+    stderr.isatty = lambda: terminal
+    shell = cell and SimpleNamespace(kernel=SimpleNamespace(get_parent=lambda: {"content": cell}))
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    monkeypatch.setattr("sys.stderr", stderr)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", delay)
+    monkeypatch.setattr(progress, "_in_worker", lambda: False)  # the tests may run in workers
+    tw.ThreeWayGaussianMixture(2).fit(X[:50])
+    assert ("EM" in stderr.getvalue()) == shown

@@ -1,0 +1,163 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import minmax_scale
+
+import threeway as tw
+from threeway.cluster.signatures import RunMatch, SignatureTrial, count_signatures
+from threeway.cluster.voting import KMeansRun, Votes, vote_steps
+
+IRIS = minmax_scale(load_iris().data)
+labelings = arrays(
+    int, st.tuples(st.integers(1, 7), st.integers(1, 25)), elements=st.integers(0, 3), fill=st.nothing()
+)
+
+
+def plain_votes(runs, k):
+    """The repaired matching and the vote, row by row."""
+    rows = list(zip(*runs, strict=True))
+    ranked = [signature for signature, _ in Counter(rows).most_common()]
+
+    def agree(a, b):
+        return sum(x == y for x, y in zip(a, b, strict=True))
+
+    chosen = []
+    for signature in ranked:
+        if len(chosen) < k and all(agree(signature, other) <= len(runs) / 2 for other in chosen):
+            chosen.append(signature)
+    while len(chosen) < k:
+        chosen.append(min(ranked, key=lambda signature: max(agree(signature, other) for other in chosen)))
+    votes = np.zeros((len(rows), k), int)
+    for run in range(len(runs)):
+        for i, row in enumerate(rows):
+            held = [j for j in range(k) if chosen[j][run] == row[run]]
+            voters = [row] if held else [other for other in rows if other[run] == row[run]]
+            support = {j: sum(agree(voter, chosen[j]) for voter in voters) for j in held or range(k)}
+            votes[i, max(support, key=support.get)] += 1
+    return votes
+
+
+@given(labelings, st.integers(1, 4), st.randoms())
+def test_vote_matches_the_plain_version_and_keeps_the_three_properties(runs, k, random):
+    assume(np.unique(runs, axis=1).shape[1] >= k)
+    regions = tw.vote(runs, k)
+    assert_array_equal(regions.membership, plain_votes(runs.tolist(), k) / len(runs))
+    assert (regions.core.astype(int) + regions.fringe + regions.trivial == 1).all()
+    assert (regions.core | regions.fringe).any(axis=1).all()
+    assert regions.core.any(axis=0).all()
+    renamed = [np.array(random.sample("abcd", 4))[run] for run in random.sample(list(runs), len(runs))]
+    assert_array_equal(tw.vote(renamed, k).membership, regions.membership)
+
+
+def test_signatures_are_counted_across_blocks():
+    labels = np.random.default_rng(0).integers(3, size=(70_001, 5)).astype(np.uint16)
+    expected, first, counts = np.unique(labels, axis=0, return_index=True, return_counts=True)
+    for got, wanted in zip(count_signatures(labels), (expected, counts, first), strict=True):
+        assert_array_equal(got, wanted[first.argsort()])
+
+
+@pytest.mark.parametrize(("dissent", "core"), [(5, True), (6, False)])
+def test_45_votes_of_50_are_core(dissent, core):
+    assert tw.vote(["aabba"] * (50 - dissent) + ["aabbb"] * dissent).is_core[-1] == core
+
+
+def test_any_labels_and_any_number_of_clusters():
+    runs = [[(0, 1), (0, 1), "x", "x", "x"], [1, 1, "1", "1", 2.5], pd.Categorical(list("uuvvv"))]
+    assert tw.vote(iter(runs)).labels.tolist() == [0, 0, 1, 1, 1]
+    assert tw.vote(runs, 3).labels.tolist() == [0, 0, 1, 1, 2]
+
+
+def test_rows_keep_their_names():
+    frame = pd.DataFrame([[0, 1, 1], [5, 2, 2]], columns=["ann", "bo", "cy"])
+    assert tw.vote(frame).to_frame()["cluster"].to_dict() == {"ann": 1, "bo": 0, "cy": 0}
+    assert tw.step_table(vote_steps(frame), SignatureTrial)["example"].tolist() == ["bo", "ann"]
+
+
+@pytest.mark.parametrize(
+    ("runs", "k", "message"),
+    [
+        ([], None, "runs × rows"),
+        ([0, 1, 1], None, "runs × rows"),
+        ([[0, 1], [0]], None, "same rows"),
+        ([[0, None]], None, "no label for 1 rows"),
+        ([[0, 1, 1]], 3, "only 2 groups"),
+        ([pd.Series([0, 1]), pd.Series([0, 1], [1, 0])], None, "indexes differ"),
+    ],
+)
+def test_bad_labelings_are_refused(runs, k, message):
+    with pytest.raises(ValueError, match=message):
+        tw.vote(runs, k)
+
+
+def test_the_printed_matching_names_two_halves_and_drops_a_cluster():
+    runs = ["aaaaaabbc"] * 3 + ["aaabbbccc"]
+    printed, repaired = tw.vote(runs, repair=False), tw.vote(runs)
+    assert printed.labels[0] != printed.labels[3]
+    assert repaired.labels.tolist() == [0] * 6 + [1, 1, 2]
+    assert not tw.vote(["aabbc", "aabbc"], 2, repair=False).membership[-1].any()
+
+    records = list(vote_steps(runs))
+    trials = tw.step_table(records, SignatureTrial)
+    assert trials["taken"].tolist() == [True, False, True, True]
+    assert trials["reason"][2] == "with cluster 0 in 3 of 4 runs"
+    assert [r.votes_for for r in records if isinstance(r, RunMatch)][-1] == {
+        "a": (0,),
+        "b": (0,),
+        "c": (1, 2),
+    }
+    assert records[-1].votes[-1].tolist() == [0, 0, 4]
+
+
+def test_the_repair_changes_nothing_when_runs_agree():
+    runs = ["aaabbb", "bbbaaa", "aabbbb"]
+    assert_array_equal(tw.vote(runs).membership, tw.vote(runs, repair=False).membership)
+
+
+def test_the_estimator_is_k_means_runs_and_a_vote():
+    model = tw.VotingKMeans(3, init="random", random_state=0)
+    records = list(model.steps(IRIS))
+    runs = [record for record in records if isinstance(record, KMeansRun)]
+    for run in runs[:10]:
+        assert_array_equal(run.labels, KMeans(3, init=run.start, n_init=1).fit(IRIS).labels_)
+    assert isinstance(records[-1], Votes)
+    assert_array_equal(model.regions_.membership, plain_votes([run.labels.tolist() for run in runs], 3) / 50)
+    assert 0.7 < model.regions_.core_share < 1
+    assert_allclose(model.cluster_centers_, pd.DataFrame(IRIS).groupby(model.labels_).mean())
+
+
+def test_confidence_is_votes_then_margin():
+    regions = tw.VotingKMeans(3, init="random", random_state=0).fit(IRIS).regions_
+    assert (np.diff(regions.membership.max(axis=1)[regions.ranking()]) <= 0).all()
+    assert len(np.unique(regions.confidence)) > 130
+
+
+def test_unequal_blobs_in_a_line_are_all_found():
+    X, y = make_blobs([1000, 100, 100], centers=[[0, 0], [12, 0], [24, 0]], random_state=0)
+    assert adjusted_rand_score(y, tw.VotingKMeans(3, random_state=0).fit(X).labels_) == 1
+
+
+def test_the_repair_outvotes_runs_that_split_the_large_blob():
+    X, y = make_blobs([1000, 300, 200], centers=[[0, 0], [14, 0], [0, 14]], random_state=0)
+    printed, repaired = (tw.VotingKMeans(3, init="random", repair=r, random_state=0) for r in (False, True))
+    assert adjusted_rand_score(y, repaired.fit(X).labels_) == 1
+    assert adjusted_rand_score(y, printed.fit(X).labels_) < 0.7
+
+
+def test_a_distant_cluster_does_not_stop_the_runs_early():
+    X, _ = make_blobs(600, centers=[[0, 0], [4, 0], [1e5, 0]], random_state=0)
+    assert tw.VotingKMeans(3, random_state=0).fit(X).regions_.core_share > 0.98
+
+
+def test_random_starts_on_repeated_rows_leave_no_core_empty():
+    X = np.repeat([[0.0], [1], [5]], [98, 1, 1], axis=0)
+    model = tw.VotingKMeans(3, n_runs=1, init="random", random_state=0).fit(X)
+    assert model.regions_.sizes()["core"].tolist() == [98, 1, 1]
