@@ -40,8 +40,8 @@ def value_shares(values: sparse.csr_array, cluster: np.ndarray) -> sparse.csr_ar
 def squared_distances(points: sparse.csr_array, shares: sparse.csr_array) -> np.ndarray:
     """Points × clusters, between rows of `one_hot` or of `value_shares`."""
     # Dense is faster, but a column with thousands of values would not fit.
-    columns = shares.T.toarray() if shares.nnz * 20 > np.prod(shares.shape) else shares.T
-    distances = -2 * safe_sparse_dot(points, columns, dense_output=True)
+    dense = shares.toarray() if shares.nnz * 20 > np.prod(shares.shape) else shares
+    distances = -2 * safe_sparse_dot(dense if points is shares else points, dense.T, dense_output=True)
     distances += row_norms(points, squared=True)[:, None]
     distances += row_norms(shares, squared=True)
     return np.maximum(distances, 0, out=distances)

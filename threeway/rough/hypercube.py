@@ -19,6 +19,8 @@ from .partition import conditional_entropy, count, encode, partition, refine
 
 MOST_ROWS = 5000
 _ROUNDING = 1e-7
+# In place of a cut: the column's categories, or its gaps, are used.
+_WHOLE = np.inf
 
 
 @dataclass(frozen=True)
@@ -72,21 +74,15 @@ class HypercubeDiscretizer(Discretizer):
         frame = check_frame(self, X)
         classes, _ = check_classes(y, len(frame))
         numbers = numeric_columns(frame)
-        cuts: dict[Hashable, list[float]] = {name: [] for name in numbers}
+        cuts: dict[Hashable, np.ndarray] = {}
         if numbers:
             rows = np.arange(len(frame))
             if len(rows) > MOST_ROWS:
                 rows = check_random_state(self.random_state).choice(rows, MOST_ROWS, replace=False)
             search = _CutSearch(frame, numbers, classes, rows)
             added = yield from search.add_cuts()  # Steps 1 and 2
-            for name, cut in (yield from search.drop_needless(added)):  # Step 3
-                if cut is not None:
-                    cuts[name].append(cut)
-        self.cuts_ = {name: np.sort(found) for name, found in cuts.items()}
-
-
-# A column's name and a cut; with no cut, the column's categories or its gaps.
-_Cut = tuple[Hashable, float | None]
+            cuts = yield from search.drop_needless(added)  # Step 3
+        self.cuts_ = {name: np.setdiff1d(cuts.get(name, []), [_WHOLE]) for name in numbers}
 
 
 class _CutSearch:
@@ -126,16 +122,15 @@ class _CutSearch:
         same = _block_size(refine(cells, self.classes))
         return same * self.raw_size != self.raw_same * _block_size(cells)
 
-    def sides(self, name: Hashable, cuts: list[float | None]) -> np.ndarray:
+    def sides(self, name: Hashable, cuts: np.ndarray) -> np.ndarray:
         """Each row's code under these cuts of one column."""
         column = self.columns[name]
         if name not in self.numeric:
             return column.astype(np.intp) + 1
-        bins = np.searchsorted(sorted(cut for cut in cuts if cut is not None), column, side="right")
-        return np.where(np.isnan(column), 0, bins + 1)
+        return np.where(np.isnan(column), 0, cuts.searchsorted(column, "right") + 1)
 
-    def add_cuts(self) -> Generator[CutAdded, None, list[_Cut]]:
-        added: list[_Cut] = []
+    def add_cuts(self) -> Generator[CutAdded, None, list[tuple[Hashable, float]]]:
+        added = []
         cells = np.zeros(len(self.classes), dtype=np.int64)
         xlogx = xlogy(sizes := np.arange(len(cells) + 1), sizes)
         candidates, kind = self.faces, "face of a class box"
@@ -154,22 +149,22 @@ class _CutSearch:
             cut = float(midpoints(low, high)) if name in self.numeric and high < np.inf else None
             if cut is None:
                 reason = f"its {'gaps' if name in self.numeric else 'categories'} do as well as any cut"
-            added.append((name, cut))
-            cells = refine(cells, self.sides(name, [cut]))
+            added.append((name, _WHOLE if cut is None else cut))
+            cells = refine(cells, self.sides(name, np.array(added[-1][1:])))
             yield CutAdded(name, cut, count(cells), conditional_entropy(cells, self.classes), reason)
         return added
 
-    def drop_needless(self, added: list[_Cut]) -> Generator[CutDropped, None, list[_Cut]]:
-        kept = {name: [cut for other, cut in added if other == name] for name in dict(added)}
+    def drop_needless(self, added: list[tuple[Hashable, float]]) -> Generator[CutDropped, None, dict]:
+        kept = {name: np.sort([cut for other, cut in added if other == name]) for name in dict(added)}
         sides = {name: self.sides(name, cuts) for name, cuts in kept.items()}
         # Newest first: the early cuts are the ones that sort the most rows.
         for name, cut in reversed(added):
-            rest = [other for other in kept[name] if other != cut]
-            trial = sides | {name: self.sides(name, rest) if rest else np.zeros_like(self.classes)}
+            rest = kept[name][kept[name] != cut]
+            trial = sides | {name: self.sides(name, rest) if len(rest) else np.zeros_like(self.classes)}
             if not self.unsettled(partition(trial.values(), len(self.classes))).any():
                 kept[name], sides = rest, trial
-                yield CutDropped(name, cut)
-        return [(name, cut) for name, cuts in kept.items() for cut in cuts]
+                yield CutDropped(name, None if cut == _WHOLE else cut)
+        return kept
 
     def _sweep(self, blocks: np.ndarray, xlogx: np.ndarray) -> np.ndarray:
         return sweep_cuts(self.orders, blocks, np.bincount(blocks), xlogx)
