@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score, silhouette_score
-from sklearn.metrics.cluster import contingency_matrix
 
 from .regions import Regions
 
@@ -69,8 +68,9 @@ def match_clusters(labels: ArrayLike, y: ArrayLike) -> dict:
     labels = np.asarray(labels)
     codes, classes = class_codes(y, len(labels))
     known = codes >= 0
-    counts = contingency_matrix(labels[known], codes[known])
-    clusters = np.unique(labels[known]).tolist()
+    names, cluster_of = np.unique(labels[known], return_inverse=True)
+    clusters, counts = names.tolist(), np.zeros((len(names), len(classes)), dtype=int)
+    np.add.at(counts, (cluster_of, codes[known]), 1)
     pairs = zip(*linear_sum_assignment(counts, maximize=True), strict=True)
     return {clusters[i]: classes[j] for i, j in pairs}
 
@@ -259,6 +259,14 @@ def silhouette(clustering: Clustering, X: ArrayLike, core: bool = False) -> Scor
     return Score(silhouette_score(points - points.mean(axis=0), labels), rows)
 
 
+def _internal_scores(regions: Regions, X: ArrayLike, core: bool) -> dict[str, Score]:
+    return {
+        "silhouette": silhouette(regions, X, core),
+        "dbi": davies_bouldin(regions, X, 1, core),
+        "dbi_rms": davies_bouldin(regions, X, 2, core),
+    }
+
+
 def score(clustering: Clustering, X: ArrayLike | None = None, y: ArrayLike | None = None) -> pd.DataFrame:
     """All the scores that the arguments allow: those against classes need y, the internal ones X.
 
@@ -283,10 +291,9 @@ def score(clustering: Clustering, X: ArrayLike | None = None, y: ArrayLike | Non
         scores = {f.__name__: f(regions, y) for f in (accuracy, core_accuracy)} | scores
         scores |= {f.__name__: f(regions, y) for f in (curve_area, ari, nmi, lower_accuracy, upper_accuracy)}
     if X is not None:
-        for prefix, core in ("", False), ("core_", True):
-            scores[f"{prefix}silhouette"] = silhouette(regions, X, core)
-            scores[f"{prefix}dbi"] = davies_bouldin(regions, X, 1, core)
-            scores[f"{prefix}dbi_rms"] = davies_bouldin(regions, X, 2, core)
+        internal = _internal_scores(regions, X, core=False)
+        on_cores = internal if regions.is_core.all() else _internal_scores(regions, X, core=True)
+        scores |= internal | {f"core_{name}": value for name, value in on_cores.items()}
     scores |= crispness(regions)
     lines = [(float(value), value.rows, value.reason) for value in scores.values()]
     return pd.DataFrame(lines, list(scores), columns=["value", "rows", "reason"])

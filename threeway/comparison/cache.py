@@ -56,7 +56,7 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 def _references(function: FunctionType) -> list[Any]:
     """The globals that a function reads, and the modules that it imports."""
-    found = []
+    found: list[Any] = []
     for step in _instructions(function.__code__):
         if step.opname == "IMPORT_NAME":
             found.append(import_module(step.argval))

@@ -9,7 +9,6 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from .. import metrics
-from ..cluster.margin_kmeans import MarginKMeans
 from ..progress import progress
 from ..validation import check_count
 from . import cache as disk
@@ -71,7 +70,7 @@ def compare(
     prepared = {name: _check_dataset(name, pair, n_clusters) for name, pair in datasets.items()}
     keys: list[Key] = list(product(prepared, wrapped, seeds))
     controls = [(name, None, seed) for name, seed in product(prepared, seeds) if prepared[name].y is not None]
-    runs = _run_all(controls + keys, {**wrapped, None: Method(MarginKMeans())}, prepared, n_jobs, cache)
+    runs = _run_all(controls + keys, {**wrapped, None: None}, prepared, n_jobs, cache)
 
     lines = [_line(key, runs, prepared[key[0]]) for key in keys]
     columns = ["dataset", "method", "seed", *SCORES, "used_labels", "failed", "reason"]
@@ -95,12 +94,12 @@ def _check_dataset(name: str, pair: Any, n_clusters: Any) -> Dataset:
         raise ValueError(f"Data set {name!r}: {error}") from None
 
 
-def _named_run(key: Key, method: Method, data: Dataset) -> tuple[Key, Run]:
+def _named_run(key: Key, method: Method | None, data: Dataset) -> tuple[Key, Run]:
     return key, run(method, data, key[2])
 
 
 def _run_all(
-    keys: list[Key], methods: dict[Any, Method], datasets: dict[str, Dataset], n_jobs: int | None, cache: Any
+    keys: list[Key], methods: Mapping[Any, Any], datasets: dict[str, Dataset], n_jobs: int | None, cache: Any
 ) -> dict[Key, Run]:
     """Only this process touches the cache, so workers on other machines need no shared disk."""
     paths = _cache_paths(keys, methods, datasets, cache)
@@ -121,7 +120,7 @@ def _run_all(
 
 
 def _cache_paths(
-    keys: list[Key], methods: dict[Any, Method], datasets: dict[str, Dataset], cache: Any
+    keys: list[Key], methods: Mapping[Any, Any], datasets: dict[str, Dataset], cache: Any
 ) -> dict[Key, Path]:
     if cache is None:
         return {}

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 import threeway as tw
 
 from .. import metrics
+from ..cluster.margin_kmeans import MarginKMeans
 from ..regions import Regions, is_dask
 from ..text import one_line
 from ..validation import check_count, row_index
@@ -18,7 +19,7 @@ from .methods import Fitted, Method
 
 HELD_OUT_SHARE = 1 / 3
 _CORE_SCORES = ("accuracy", "core_accuracy", "core_share")
-_INTERNAL = {"silhouette": metrics.silhouette, "dbi": metrics.davies_bouldin}
+_INTERNAL: dict[str, Any] = {"silhouette": metrics.silhouette, "dbi": metrics.davies_bouldin}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +28,7 @@ class Dataset:
 
     X: Any
     Z: Any
-    y: np.ndarray | None
+    y: Any
     k: int | None
 
     @classmethod
@@ -63,9 +64,11 @@ class Run:
     reasons: list[str] = field(default_factory=list)
 
 
-def run(method: Method, data: Dataset, seed: int) -> Run:
-    """Fit and score. Whatever the method raises becomes a reason, so that the other runs go on."""
+def run(method: Method | None, data: Dataset, seed: int) -> Run:
+    """Fit and score a method; for None, only fit the control. An error becomes the run's reason."""
     try:
+        if method is None:
+            return Run(MarginKMeans(data.k or 1, random_state=seed).fit(np.asarray(data.Z, float)).regions_)
         return _Trial(method, data, seed).run()
     except Exception as error:
         return Run(reasons=[_describe(error)])
@@ -81,6 +84,13 @@ def _rows(X: Any, rows: np.ndarray) -> Any:
 
 def _columns(X: Any, columns: np.ndarray) -> Any:
     return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else X[:, columns]
+
+
+def _support(model: Any) -> np.ndarray | None:
+    """The mask of the columns that a method chose, if it chooses any."""
+    if isinstance(model, tw.SetFeatureClustering):
+        return pd.Index(model.columns_).isin(model.attributes_) if model.used_labels_ else None
+    return np.asarray(model.get_support(), dtype=bool) if hasattr(model, "get_support") else None
 
 
 class _Trial:
@@ -123,7 +133,6 @@ class _Trial:
         self, model: Any, X: Any, numbers: np.ndarray, rows: np.ndarray
     ) -> tuple[Fitted, Regions]:
         """Fit on these rows and their labels; give the regions of all rows."""
-        assert self.labels is not None
         fitted = methods.fit(model, _rows(X, rows), numbers[rows], self.labels[rows])
         return fitted, fitted.regions if len(rows) == len(X) else fitted.place(X, numbers)
 
@@ -177,10 +186,10 @@ class _Trial:
         """The table that columns were chosen from, the choice, and the part of the method that follows it."""
         steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
         for i, step in reversed(list(enumerate(steps))):
-            if hasattr(step, "get_support"):
+            if (support := _support(step)) is not None:
                 table = model[:i].transform(self.X) if i else self.X
                 rest = model[i + 1 :] if i + 1 < len(steps) else getattr(step, "mixture_", step)
-                return table, np.asarray(step.get_support(), dtype=bool), rest
+                return table, support, rest
         return None
 
     def _as_numbers(self, table: Any, columns: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..text import did_you_mean
 from . import style
 
 _SHARES = np.linspace(0.1, 1, 91)
-_ALPHAS = np.linspace(0.3, 1, 36)
+_ALPHAS = np.linspace(0.31, 0.99, 35)
 _CONTROL = "k-means by margin (control)"
 
 
@@ -101,6 +101,7 @@ def critical_difference(result: Comparison, score: str = "accuracy", ax: Axes | 
     sns.despine(ax=ax, top=False, left=True, bottom=True)
     ax.set_title(
         f"Mean rank by {score} over {test.n_datasets} data sets (1 is best)\n"
-        f"Friedman p = {test.p_value:.2g}; critical difference {test.critical_difference:.2f}"
+        f"Friedman p = {test.p_value:.2g}; critical difference {test.critical_difference:.2f}",
+        pad=24,
     )
     return ax
