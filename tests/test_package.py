@@ -29,7 +29,7 @@ def python(code, **options):
 
 
 def test_estimators_load_no_plotting_jupyter_or_dask():
-    code = "import sys, threeway as tw; [getattr(tw, name) for name in tw.__all__ if name != 'plots']; print(*sys.modules)"
+    code = "import sys; from threeway import *; print(*sys.modules)"
     loaded = set(python(code).split())
     assert "threeway.cluster.consensus" in loaded
     assert not loaded & {"matplotlib", "seaborn", "IPython", "papermill", "nbconvert", "dask"}
@@ -50,7 +50,10 @@ def test_the_wheel_finds_its_data_and_notebooks(tmp_path):
     )
     (wheel,) = tmp_path.glob(f"*-{tw.__version__}-*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    code = "import threeway.cli, threeway.datasets as d; threeway.cli.main(['lessons', 'out']); print(d.dataset_path('zoo'))"
+    code = """
+from threeway import cli, datasets
+cli.main(["lessons", "out"])
+print(datasets.dataset_path("zoo"))"""
     printed = python(code, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert Path(printed.splitlines()[-1]) == tmp_path / "site" / "threeway" / "data" / "zoo.csv"
     assert len(list((tmp_path / "out").glob("*.ipynb"))) == 7

@@ -1,6 +1,7 @@
 """Run a notebook through papermill on the calling Python."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,27 @@ _METADATA = {
 }
 
 
-class CallingPython(AsyncKernelManager):
-    """With no kernel folders to search, "python3" can only be the Python that is running."""
+@contextmanager
+def _kernel_on_this_python() -> Iterator[type[AsyncKernelManager]]:
+    """A kernel manager class whose kernels never outlive the block."""
+    managers = []
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), transport_encryption="auto", **options
-        )
+    class CallingPython(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            # With no kernel folders to search, "python3" can only be the Python that is running.
+            specs = KernelSpecManager(kernel_dirs=[])
+            super().__init__(kernel_spec_manager=specs, transport_encryption="auto", **options)
+            managers.append(self)
+
+    try:
+        yield CallingPython
+    finally:
+        # papermill stops its kernel, except when it is interrupted while the kernel starts.
+        for manager in managers:
+            if process := getattr(manager.provisioner, "process", None):
+                process.kill()
+                process.wait()
+                manager.cleanup_connection_file()
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -54,15 +69,16 @@ def execute(
         notebook = read_notebook(notebook)
     check_parameters(notebook, parameters or {})
     try:
-        executed = papermill.execute_notebook(
-            notebook,
-            None,
-            parameters=dict(parameters or {}),
-            kernel_manager_class=CallingPython,
-            progress_bar=progress and {"desc": "Running the notebook", "leave": False},
-            cwd=cwd,
-            shutdown_kernel="immediate",
-        )
+        with _kernel_on_this_python() as kernel_manager:
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                parameters=dict(parameters or {}),
+                kernel_manager_class=kernel_manager,
+                progress_bar=progress and {"desc": "Running the notebook", "leave": False},
+                cwd=cwd,
+                shutdown_kernel="immediate",
+            )
     except papermill.PapermillExecutionError as error:
         # A ValueError is our own refusal, and its message says it all.
         cause = error.evalue if error.ename == "ValueError" else f"{error.ename}: {error.evalue}"

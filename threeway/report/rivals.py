@@ -71,7 +71,9 @@ class SideBySide:
                 "k-means at that share": np.nan if cut is None else metrics.core_accuracy(cut, self.y),
                 "ARI": metrics.ari(regions, self.y),
                 "NMI": metrics.nmi(regions, self.y),
-                "accuracy, unseen labels": scores.get("unseen_accuracy", np.nan),
+                "accuracy, unseen labels": scores.get("unseen_accuracy", np.nan)
+                if scores.get("used_labels")
+                else np.nan,
             }
 
         return self._table(line)
