@@ -150,7 +150,8 @@ class GranularBallReduct(Stepwise, SelectorMixin, BaseEstimator):
         """Fit, yielding each `PositiveRegion` and each `AttributeTrial`."""
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         table, codes = self._prepare(X, y, rng)
-        names, deleted = column_names(self), []
+        names = column_names(self)
+        deleted: list[int] = []
         kept = np.arange(len(names))  # step 1
         yield (region := self._region(table, codes, rng))  # steps 2 and 3
         for columns in progress(self._queue(table, rng), "Trying attributes"):

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._kernels.balls import HALF, grow
 from ..steps import Stepwise
-from ..validation import check_classes, check_numbers, column_names, row_index
+from ..validation import check_classes, check_count, check_numbers, column_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Split:
 
 def check_purity(purity: Any) -> None:
     """Refuse anything but 0 < θ ≤ 1."""
-    if not (isinstance(purity, Real) and 0 < purity <= 1):
+    if not (isinstance(purity, Real) and 0 < float(purity) <= 1):
         raise ValueError(f"purity must be above 0 and at most 1; got {purity!r}.")
 
 
@@ -88,6 +88,8 @@ class GranularBalls(Stepwise, BaseEstimator):
         The final balls. Every row is in exactly one.
     impure_ : list of Ball
         Those that stayed impure: identical rows of different classes.
+    index_ : pandas.Index
+        The rows' names.
 
     Examples
     --------
@@ -116,9 +118,10 @@ class GranularBalls(Stepwise, BaseEstimator):
         for whole, half in zip(balls, tree[:, HALF], strict=True):
             if whole.purity < self.purity:
                 yield self._record(whole, (balls[half], balls[half + 1]) if half else ())
-        self.balls_ = [ball for ball in balls if not tree[ball.number, HALF]]
+        self._all_balls, self._first_half = balls, tree[:, HALF].tolist()
+        self.balls_ = self.balls_after(len(balls))
         self.impure_ = [ball for ball in self.balls_ if ball.purity < self.purity]
-        self.index_ = pd.RangeIndex(len(values)) if row_index(X) is None else row_index(X)
+        self.index_ = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(values))
 
     def _record(self, whole: Ball, halves: tuple[Ball, ...]) -> Split:
         return Split(
@@ -133,6 +136,12 @@ class GranularBalls(Stepwise, BaseEstimator):
             halves=halves,
         )
 
+    def balls_after(self, n_splits: int) -> list[Ball]:
+        """The balls as they stood after so many splits."""
+        made = 2 * check_count(n_splits, "n_splits", least=0) + 1
+        balls = zip(self._all_balls[:made], self._first_half, strict=False)
+        return [ball for ball, half in balls if not 0 < half < made]
+
     def to_frame(self) -> pd.DataFrame:
         """One line a final ball: its rows by name, size, label, purity and radius."""
         check_is_fitted(self, "balls_")
@@ -140,9 +149,8 @@ class GranularBalls(Stepwise, BaseEstimator):
             (ball.number, list(self.index_[ball.rows]), len(ball.rows), ball.label, ball.purity, ball.radius)
             for ball in self.balls_
         ]
-        return pd.DataFrame(lines, columns=["ball", "rows", "size", "label", "purity", "radius"]).set_index(
-            "ball"
-        )
+        columns = ["ball", "rows", "size", "label", "purity", "radius"]
+        return pd.DataFrame(lines, columns=columns).set_index("ball")
 
     def positive_region(self) -> pd.DataFrame:
         """The generated positive region (生成正域), definition 3: the pure balls' centres, by class and ball.
