@@ -42,7 +42,8 @@ def _number_pattern(decimal: str, thousands: str | None = None) -> str:
     )
     digits = f"(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     unit = f"[{_UNITS}]"
-    return f"^(?:[+−-]?(?:{unit} ?)?|{unit}[−-])(?:{digits}|[iI]nf(?:inity)?)(?:[{_SPACES}]?{unit})?$"
+    amount = f"(?:{unit} ?)?(?:{digits}|[iI]nf(?:inity)?)(?:[{_SPACES}]?{unit})?"
+    return f"^(?:(?:{unit}?[+−-])?{amount}|[(]{amount}[)])$"  # accountants put losses in brackets
 
 
 NUMBER = re.compile(f"{_number_pattern('.')}|{_number_pattern(',')}")
@@ -87,6 +88,7 @@ class TextColumns:
             self.gap = self.mark = _among(self.cells, {"", *map(as_text, options.gap_marks)}).reshape(
                 self.shape
             )
+        self.digits = pc.ascii_is_decimal(self.cells).to_numpy(zero_copy_only=False).reshape(self.shape)
         self.fits = {
             decimal: _matches(self.cells, _number_pattern(decimal, options.thousands)).reshape(self.shape)
             & ~self.mark
@@ -111,13 +113,14 @@ class TextColumns:
             note = variety > 10 and len(found) > n_words and variety >= 5 * len(_distinct(cells, words))
             if not (slip or note):
                 return None
-        if _matches(found, "^0[0-9]+$|^[0-9]{17,}$").any() and _matches(found, "^[0-9]+$").all():
-            return None  # codes: as numbers they would lose their zeros or their last digits
-        if decimal == "," or _matches(found, "[^0-9.eE+-]").any():
+        if self.digits[j][fits].all():
+            if _matches(found, "^0.|.{16}").any():
+                return None  # codes: as numbers they would lose their zeros or their last digits
+        elif decimal == "," or _matches(found, "[^0-9.eE+-]").any():
             if sum(_matches(found, f"[{unit}]").any() for unit in _UNITS) > 1:
                 return None
-            found = pc.replace_substring_regex(found, f"[{_SPACES}{_UNITS}{'.,'.replace(decimal, '')}]", "")
-            found = pc.replace_substring(pc.replace_substring(found, ",", "."), "−", "-")
+            found = pc.replace_substring_regex(found, f"[){_SPACES}{_UNITS}{'.,'.replace(decimal, '')}]", "")
+            found = pc.replace_substring_regex(pc.replace_substring(found, ",", "."), "[−(]", "-")
         values = np.full(len(cells), np.nan)
         values[fits] = found.cast(pa.float64()).to_numpy()
         return values
@@ -145,7 +148,7 @@ def type_columns(
     numeric = {j: values for j, values in numbers.items() if values is not None}
     proven = {own[j] for j in numeric if own[j]} | ({options.decimal or "."} if sep is None else set())
     decimals, groupings = set(), set()
-    for j in numeric:
+    for j in [j for j in numeric if not (text.digits[j] | text.mark[j]).all()]:
         column, fits = text.column(j), next(iter(text.fits.values()))[j]
         decimal = own[j] or "."
         if not own[j] and (marked := _matches(column, "[.,]") & fits).any():
@@ -174,10 +177,10 @@ def type_columns(
 
 def _settle_decimal(cell: str, where: str, all_marked: bool, proven: set[str | None], sep: str | None) -> str:
     """Choose for a column like 1,234 or 1.234, which is numbers either way."""
-    if proven:
-        return "," if proven == {","} else "."
+    if len(proven) == 1:
+        return "," if "," in proven else "."
     # If every cell has the mark, the two readings differ only in the column's unit.
-    if not all_marked and (sep == ";" or ("," in cell and sep != ",")):
+    if not all_marked and (proven or sep == ";" or ("," in cell and sep != ",")):
         raise ValueError(
             f"{where}: {cell!r} may hold a decimal mark or a thousands separator. Set decimal to ',' or '.'."
         )

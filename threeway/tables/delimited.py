@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from .cells import NUMBER
 from .layout import Row
@@ -20,38 +21,37 @@ def split_rows(lines: list[str], sep: str | None, skip: int, guesses: Guesses) -
     lines = lines[skip:]
     sep = sep or _guess_separator(lines)
     guesses.note("separator", SEPARATORS.get(sep, repr(sep)), "sep")
-    if sep.strip(" ") and lines:
-        check_shape(len(lines), lines[len(lines) // 2].count(sep) + 1)
-    start = 0
     try:
+        start = len(lines) // 2  # one line is enough to refuse a table that is too large
+        for _, cells in _records(lines[start : start + 1], sep):
+            check_shape(len(lines), len(cells))
+        start = 0
         for end, cells in _records(lines, sep):
-            if end - start > 1 or (end == len(lines) and sep.strip(" ") and lines[start].count('"') % 2):
+            if end - start > 1 or (end == len(lines) and lines[start].count('"') % 2):
                 # A stray quote would swallow the rows after it.
-                list(csv.reader(lines[start:end], delimiter=sep, skipinitialspace=True, strict=True))
+                list(_records(lines[start:end], sep, strict=True))
             rows.append(Row(skip + start + 1, cells))
-            check_shape(len(rows) if len(cells) > 1 else 1, len(cells))
             start = end
     except csv.Error as error:
         raise ValueError(
-            f"Line {skip + start + 1} has a quote that is never closed, or a cell that is too long ({error}). "
-            "Mend that line; the file may be cut short."
+            f"Line {skip + start + 1} has a quote that is never closed, or a cell that is too long "
+            f"({error}). Mend that line; the file may be truncated."
         ) from None
     return rows, sep
 
 
-def _records(lines: list[str], sep: str) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], sep: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each record's cells, and the number of lines read up to its end."""
     if sep == "  ":
         return enumerate((re.split(r"\s{2,}|\t", line.strip()) if line.strip() else [] for line in lines), 1)
     source = (line.replace("\t", " ").strip() + "\n" for line in lines) if sep == " " else lines
-    reader = csv.reader(source, delimiter=sep, skipinitialspace=True)
+    reader = csv.reader(source, delimiter=sep, skipinitialspace=True, strict=strict)
     return ((reader.line_num, cells) for cells in reader)
 
 
 def _guess_separator(lines: list[str]) -> str:
-    longest = max(map(len, lines[:_SAMPLE_LINES]), default=1)
-    sample = lines[: min(_SAMPLE_LINES, max(10, _SAMPLE_CHARACTERS // longest))]
-    sample = [line for line in sample if line.strip() and not line.startswith("# ")]
+    sample = list(islice((line for line in lines if line.strip() and line[:2] != "# "), _SAMPLE_LINES))
+    sample = sample[: max(10, _SAMPLE_CHARACTERS // max(map(len, sample), default=1))]
     if sample and "," not in sample[0] and all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in sample[1:]):
         return ";"  # one column with decimal commas
     scores = {sep: _score(sample, sep) for sep in SEPARATORS}

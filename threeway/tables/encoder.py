@@ -22,16 +22,15 @@ from .roles import (
 from .scaling import Levels, Scale
 from .table import MAX_CELLS, listing, unique_names
 
-CATEGORY_STEP = 1.0
 _MEASUREMENTS_SHARE = 2 / 3
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Give each column a role, and turn the measurements and categories into numbers.
 
-    A measurement (数值属性) is scaled to 0…1 over its ordinary range; wild values are pulled in and gaps take
-    the median. A category (分类属性) becomes 0/1 columns, weighted so that they do not swamp the measurements.
-    Labels, identifiers, constants, dates and free text are left out. No row is ever dropped.
+    A measurement (数值属性) is scaled to 0…1 over its ordinary range; wild values are pulled in and gaps
+    take the median. A category (分类属性) becomes 0/1 columns, weighted so that they do not swamp the
+    measurements. Labels, identifiers, constants, dates and free text are left out. No row is ever dropped.
 
     Parameters
     ----------
@@ -94,7 +93,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 text = to_text(column)
                 if not 0 < (count := text.nunique()) <= MAX_CATEGORIES:
                     raise ValueError(
-                        f"Column {name!r} has {count:,} categories; it needs 1 to {MAX_CATEGORIES:,}. Ignore it."
+                        f"Column {name!r} has {count:,} categories; the limits are 1 and {MAX_CATEGORIES:,}. "
+                        "Ignore it, or group its values."
                     )
                 levels = self.levels_[name] = Levels.fit(text)
                 roles[name] = role, text.isna().sum(), _describe_category(levels, text)
@@ -102,7 +102,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 roles[name] = role, column.isna().sum(), f"left out: {reason}"
         self.roles_ = pd.DataFrame.from_dict(roles, orient="index", columns=["role", "gaps", "treatment"])
         self.roles_.index.name = "column"
-        self.category_weight_ = CATEGORY_STEP * float(np.median(spreads)) if any(spreads) else 1.0
+        self.category_weight_ = _category_weight(spreads, len(self.levels_))
         self.sources_ = self._name_outputs(len(frame))
         self.gap_weights_ = self._weigh_gaps(len(frame))
         return self
@@ -116,7 +116,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             else self.category_weight_ * self.levels_[name].encode(values)
             for name, values in used.items()
         ]
-        return pd.DataFrame(np.column_stack(blocks), index=_index(X), columns=self.get_feature_names_out())
+        Z = np.column_stack(blocks)
+        # A row that is wild in many columns lands no further out than a row that is wild in one.
+        rows = np.flatnonzero((Z.min(axis=1) < 0) | (Z.max(axis=1) > 1))
+        inside = Z[rows].clip(0, 1)
+        excess = Z[rows] - inside
+        Z[rows] = inside + excess / np.linalg.norm(excess, axis=1, keepdims=True).clip(min=1)
+        return pd.DataFrame(Z, index=_index(X), columns=self.get_feature_names_out(), copy=False)
 
     def used_columns(self, X: Any) -> pd.DataFrame:
         """The measurements, as floats in their own units, and the categories, as text. Gaps are kept."""
@@ -219,15 +225,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         ):
             if frame.shape[1] != self.n_features_in_:
                 raise ValueError(
-                    f"X has {frame.shape[1]} features, but TableEncoder is expecting {self.n_features_in_} features as input."
+                    f"X has {frame.shape[1]} features, but TableEncoder is expecting "
+                    f"{self.n_features_in_} features as input."
                 )
             frame.columns = self.roles_.index
         names = self.sources_.unique().tolist()
         require_columns(names, frame.columns)
         return {
-            name: _numbers(name, frame[name]) if name in self.scales_ else to_text(frame[name])
+            name: _numbers(name, frame[name])
+            if name in self.scales_
+            else self.levels_[name].respell(to_text(frame[name]))
             for name in names
         }
+
+
+def _category_weight(spreads: list[float], n_categories: int) -> float:
+    """k-means prefers the clean split of a category to any cut through a measurement of equal spread.
+
+    So a category counts for less than one standard deviation, unless categories are most of the table.
+    """
+    if not any(spreads):
+        return 1.0
+    return float(np.mean(spreads) * np.clip(0.6 * np.sqrt(n_categories / len(spreads)), 0.5, 1.5))
 
 
 def _index(X: Any) -> pd.Index:
@@ -253,8 +272,11 @@ def _describe_measurement(scale: Scale, values: np.ndarray, column: pd.Series) -
 
 
 def _describe_category(levels: Levels, text: pd.Series) -> str:
-    count = text.nunique()
+    usual = levels.respell(text)
+    count = usual.nunique()
     parts = [f"{count:,} value{'s' * (count > 1)}, compared as same or different"]
+    if respelt := text[text.notna() & (text != usual)].unique().tolist():
+        parts.append(f"joined to a commoner spelling: {listing(respelt, most=3)}")
     if count > len(levels.values):
         parts.append(f"all but the commonest {len(levels.values)} are pooled")
     if text.hasnans:

@@ -18,7 +18,8 @@ import scipy.sparse
 
 from .table import MAX_UNPACKED_BYTES, Guesses, check_shape, listing, unique_names
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+('(?:\\.|[^'\\])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
+_QUOTED = r"'(?:\\.|[^'\\])*'" + r'|"(?:\\.|[^"\\])*"'
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 
 
 @contextmanager
@@ -29,16 +30,16 @@ def _intact(kind: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:120]
         raise ValueError(
-            f"It is truncated, damaged or not {kind} ({cause}). Save or fetch it again."
+            f"It is truncated, damaged, too large or not {kind} ({cause}). Save or fetch it again."
         ) from error
 
 
 def read_arff(lines: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, str | None]:
-    """Return the typed frame, the cells as typed, and the class. KEEL is ARFF with a few more header words."""
+    """Return the typed frame, the cells as typed, and the class. KEEL is ARFF with a few more words."""
     lines = [line.strip() for line in lines]
     kinds: dict[str, str] = {}
     roles: dict[str, list[str]] = {}
-    # The header is put in the plain form that liac-arff reads, line for line, so its messages name the right one.
+    # liac-arff reads only a plain header. It is rewritten line for line, so messages name the right line.
     for i, line in enumerate(lines):
         word = line.lower().split(maxsplit=1)[0] if line else ""
         if word == "@data":
@@ -55,7 +56,7 @@ def read_arff(lines: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, str | None]
                     f"Line {i + 1}: attribute {name!r} is repeated, or its type {kind!r} is not supported."
                 )
             kinds[name] = "nominal" if kind[0] == "{" else "text" if kind[0] in "sSdD" else "number"
-            lines[i] = f"@attribute a{i} {kind[: kind.rindex('}') + 1] if kind[0] == '{' else 'string'}"
+            lines[i] = f"@attribute a{i} {_quote_values(kind) if kind[0] == '{' else 'string'}"
     else:
         raise ValueError("It has no @data line, so the file looks truncated. Get the whole file.")
     try:
@@ -63,10 +64,12 @@ def read_arff(lines: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, str | None]
     except (arff.ArffException, ValueError) as error:
         # liac-arff formats its message with %, which a cell may hold.
         cause = (
-            error.message.replace("%d", str(error.line)) if isinstance(error, arff.ArffException) else error
+            error.message.replace("line %d", f"line {error.line}")
+            if isinstance(error, arff.ArffException)
+            else error
         )
         raise ValueError(
-            f"{str(cause)[:200].rstrip('.')}. Mend that line; the file may be cut short."
+            f"{str(cause)[:200].rstrip('.')}. Mend that line; the file may be truncated."
         ) from None
 
     cells = pd.DataFrame(rows, columns=list(kinds), dtype="str")
@@ -77,12 +80,19 @@ def read_arff(lines: list[str]) -> tuple[pd.DataFrame, pd.DataFrame, str | None]
             frame[name] = pd.to_numeric(column.to_numpy(dtype=object), errors="coerce")
             if (wrong := np.isnan(frame[name]) & column.notna() & (column.str.lower() != "nan")).any():
                 raise ValueError(
-                    f"Data row {wrong.argmax() + 1}: {name!r} is declared numeric but holds {column[wrong].iloc[0]!r}."
+                    f"Data row {wrong.argmax() + 1} has {column[wrong].iloc[0]!r} in the numeric attribute "
+                    f"{name!r}. Mend it, or write ? for a gap."
                 )
     # Weka takes the last attribute as the class.
     outputs = roles.get("@output") or [name for name in kinds if name not in roles.get("@input", kinds)]
     outputs = outputs or [name for name in list(kinds)[1:][-1:] if kinds[name] == "nominal" and not roles]
     return pd.DataFrame(frame), cells.fillna("?"), next((name for name in outputs if name in kinds), None)
+
+
+def _quote_values(declaration: str) -> str:
+    """liac-arff's pattern takes exponential time over a list that holds an unquoted space."""
+    values = re.findall(rf"({_QUOTED})|([^,\s][^,]*)", declaration[1 : declaration.rindex("}")])
+    return "{" + ",".join(quoted or repr(bare.strip()) for quoted, bare in values) + "}"
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
@@ -128,7 +138,7 @@ def read_mat(data: bytes) -> tuple[pd.DataFrame, str | None]:
 
 
 def read_sheet(data: bytes, wanted: str | int | None, guesses: Guesses) -> list[list[Any]]:
-    """The cells of the sheet with that name or number, or else of the first visible one that holds a table."""
+    """The cells of the sheet with that name or number, or else of the first visible one with a table."""
     if data.startswith(b"PK"):
         with _intact("a workbook"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -163,5 +173,6 @@ def read_sheet(data: bytes, wanted: str | int | None, guesses: Guesses) -> list[
 def _check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise ValueError(
-            f"It unpacks to {size / 1e6:,.0f} MB; the limit is {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. Use a sample."
+            f"It unpacks to {size / 1e6:,.0f} MB; the limit is {MAX_UNPACKED_BYTES / 1e6:,.0f} MB. "
+            "Use a sample."
         )

@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from .cells import GAP_MARKS, NUMBER, is_word
+from .cells import NUMBER, is_word
 from .table import Guesses, Options, listing
 
-_SAMPLE_ROWS, _SAMPLE_COLUMNS, _TITLE_ROWS = 300, 200, 50
+_SAMPLE_ROWS, _SAMPLE_COLUMNS, _EDGE_ROWS = 300, 200, 50
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average|合计|总计|平均值?):?", re.IGNORECASE)
 
 
@@ -19,7 +19,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [cell.strip() for cell in self.cells if cell.strip()]
+        return list(filter(None, map(str.strip, self.cells)))
 
     @property
     def is_empty(self) -> bool:
@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """The names (empty where the file has none), the data rows, and which of their cells are the table."""
+    """The column names, the data rows, and which of their cells are the table."""
 
     names: list[str]
     rows: list[Row]
@@ -37,94 +37,114 @@ class Layout(NamedTuple):
 class Body:
     """What the first rows say about a usual row, against which an unusual one stands out."""
 
-    def __init__(self, rows: list[Row]) -> None:
+    def __init__(self, rows: list[Row], spaced: bool) -> None:
+        self.spaced = spaced
         sample = rows[:_SAMPLE_ROWS]
         widths = Counter(len(row.cells) for row in reversed(sample))
-        self.width = max(
-            widths, key=lambda width: (width > 1 and 3 * widths[width] > len(sample), widths[width])
-        )
+        self.width = max(widths, key=lambda n: (n > 1 and 3 * widths[n] > len(sample), widths[n]))
         usual = [row for row in sample if len(row.cells) == self.width]
         self.n_filled = median_low(len(row.filled) for row in usual[len(usual) // 3 :])
         columns = zip(*(row.cells[:_SAMPLE_COLUMNS] for row in usual), strict=True)
         self.counts = [Counter(map(str.strip, column)) for column in columns]
-        self.numeric, self.named = [], False
+        self.numeric, self.names_its_rows = [], False
         for counts in self.counts:
             words = sum(n for cell, n in counts.items() if is_word(cell))
             numbers = sum(n for cell, n in counts.items() if NUMBER.match(cell))
             self.numeric.append(numbers >= max(words, 1))
-            self.named |= not numbers and not counts[""] and words > 1
+            self.names_its_rows |= not numbers and not counts[""] and words > 1
 
     def is_full(self, row: Row) -> bool:
         """Whether the row has cells enough to be more than a title or a note."""
-        n_filled = len(row.filled) + (row.cells[0] == "" and len(row.cells) == 2)
-        return 2 * n_filled > self.n_filled and (len(row.cells) > 1 or self.width == 1)
+        width = len(row.cells)
+        if self.spaced and width not in (self.width - 1, self.width, self.width + (row.cells[0] == "#")):
+            return False
+        n_filled = len(row.filled) + (row.cells[0] == "" and width == 2)
+        return 2 * n_filled > self.n_filled and width >= min(2, self.width)
 
     def is_names(self, row: Row, below: Row) -> bool:
         """Whether the row is unlike the columns under it."""
         shift = len(row.cells) == self.width - 1 and any(below.cells[-1:])  # R leaves its index unnamed
         cells = list(zip(map(str.strip, row.cells), self.counts[shift:], self.numeric[shift:], strict=False))
-        over_numbers = [(cell, counts) for cell, counts, numeric in cells if numeric and cell]
+        recurs = [seen[cell] > 1 for cell, seen, numeric in cells if not numeric and max(seen.values()) > 1]
         if not any(self.numeric):
-            repeating = [(cell, counts) for cell, counts, _ in cells if max(counts.values()) > 1]
-            return 2 * sum(counts[cell] > 1 for cell, counts in repeating) <= len(repeating)
-        words = [counts[cell] for cell, counts in over_numbers if is_word(cell)]
+            return 2 * sum(recurs) <= len(recurs)
+        words = [seen[cell] for cell, seen, numeric in cells if numeric and is_word(cell)]
+        numbers = [cell for cell, _, numeric in cells if numeric and NUMBER.match(cell)]
+        if len(words) > len(numbers):
+            return min(words) <= 1 or len(words) > 1
+        rising = [float(cell) for cell in numbers if re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell)]
+        if any(recurs) or len(rising) < len(numbers) or any(a >= b for a, b in pairwise(rising)):
+            return False
         if words:
-            return min(words) == 1 or min(words) == 0 or len(words) == len(over_numbers) > 1
-        # Numbers as names: pandas' 0, 1, 2, …, or years.
-        run = [cell for cell, _ in over_numbers]
-        whole = all(
-            cell.isdecimal() for cell, counts in over_numbers for cell in counts if NUMBER.match(cell)
-        )
-        return (
-            _counts_up(run)
-            and not _counts_up(below.filled)
-            and (run[0] != "0" or not whole or not row.cells[0])
-        )
+            return min(words) <= 1
+        # Numbers as names: years, wavelengths, or pandas' 0, 1, 2, …
+        if len(rising) < 2 or len({b - a for a, b in pairwise(rising)}) > 1 or rising[0] % 1:
+            return False
+        stands_out = not row.cells[0] or any(re.search(r"\d[.,]\d", cell) for cell in below.cells)
+        if rising[:2] == [0, 1]:
+            return stands_out
+        return 1900 <= rising[0] < rising[-1] <= 2100 or (len(rising) >= 4 and stands_out)
 
+    def is_units(self, row: Row) -> bool:
+        """Whether a row under the header holds only words, such as cm and kg, where numbers belong."""
+        units = [cell.strip() for cell, numeric in zip(row.cells, self.numeric, strict=False) if numeric]
+        units = list(filter(None, units))
+        distinct = len(set(units)) > 1 or len(units) == len(row.filled) > 1
+        return distinct and all(map(is_word, units))
 
-def _counts_up(cells: list[str]) -> bool:
-    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in cells):
-        return False
-    run = [int(cell) for cell in cells]
-    return (run[0] == 0 or 1900 <= run[0] <= 2100) and all(b - a == 1 for a, b in pairwise(run))
+    def is_footer(self, row: Row, above: Row, may_be_cut: bool) -> bool:
+        """Whether a row at the bottom is a total or a note."""
+        first, odd = row.filled[0], len(row.cells) != self.width
+        if not is_word(first) or self.counts[0][first] > 1:
+            return False
+        if _SUMMARY.fullmatch(first) or (odd and re.fullmatch(r"\W{3,}", first)):
+            return first not in above.filled
+        wordy = odd and any(self.numeric) and all(map(is_word, row.filled[:2]))
+        if not (len(row.filled) == 1 < self.n_filled or (wordy and (self.spaced or len(row.cells) < 3))):
+            return False
+        set_apart = row.line > above.line + 1 or self.numeric[0] or re.search("[:：]( |$)|：", first)
+        return bool(set_apart or (odd and not may_be_cut and " " in " ".join(row.filled)))
 
 
 def find_table(
-    all_rows: list[Row], sep: str | None, ends_mid_line: bool, options: Options, guesses: Guesses
+    every: list[Row], sep: str | None, may_be_cut: bool, options: Options, guesses: Guesses
 ) -> Layout:
     """Separate the data rows from what surrounds them, and note every row that is left out."""
-    rows = [row for row in all_rows if row.line > (options.skip_rows or 0) and not row.is_empty]
+    rows = [row for row in every if row.line > (options.skip_rows or 0) and not row.is_empty]
     if not rows:
         raise ValueError("It has no rows of data.")
-    body, spaced = Body(rows), sep in (" ", "  ")
-    start, has_header = _find_start(rows, body, spaced, options)
+    body = Body(rows, spaced=sep in (" ", "  "))
+    start, has_header = _find_start(rows, body, options)
     header = rows[start] if has_header else None
-    end = len(rows) - (
-        _count_footer(rows, body, ends_mid_line) if options.skip_footer is None else options.skip_footer
-    )
-    inner = rows[start + has_header : max(end, 0)]
-    data = [row for row in inner if not (header and row.cells == header.cells) and not _is_comment(row, body)]
+    first, end = start + has_header, len(rows) - (options.skip_footer or 0)
+    if header and options.skip_rows is None and first + 1 < end and body.is_units(rows[first]):
+        guesses.note("row of units skipped", _quote([rows[first]]), "skip_rows")
+        first += 1
+    if options.skip_footer is None:
+        while end > first + 1 and body.is_footer(
+            rows[end - 1], rows[end - 2], may_be_cut and end == len(rows)
+        ):
+            end -= 1
+    inner = rows[first : max(end, 0)]
+    data = [row for row in inner if not _is_aside(row, header, body)]
     if not data:
         raise ValueError("It has no rows of data. If its first row is data, set header to false.")
-    if not body.named:
+    if not body.names_its_rows:
         # With no column that names each row, a row of empty cells may be a case that was not measured.
-        between = (row for row in all_rows if data[0].line < row.line < data[-1].line)
+        between = (row for row in every if data[0].line < row.line < data[-1].line)
         data = sorted(data + [row for row in between if len(row.cells) == body.width and row.is_empty])
 
     kept = {row.line for row in data}
+    left_out = [row for row in every if row.line not in kept]
+    titles = [row for row in left_out if row.line < rows[start].line and not row.is_empty]
     guesses.note("header", f"line {header.line}" if header else "none; columns are named x1, x2, …", "header")
-    titles = [row for row in all_rows if row.line < rows[start].line and not row.is_empty]
     guesses.note("title rows skipped", _quote(titles), "skip_rows")
     guesses.note("footer rows skipped", _quote(rows[end:]), "skip_footer")
-    guesses.note(
-        "comments and repeated headers skipped", _quote([row for row in inner if row.line not in kept])
-    )
-    guesses.note(
-        "empty rows skipped", _lines([row for row in all_rows if row.line not in kept and row.is_empty])
-    )
+    guesses.note("comments or repeated headers skipped", _quote([r for r in inner if r.line not in kept]))
+    guesses.note("empty rows skipped", _lines([row for row in left_out if row.is_empty]))
 
     names = _header_cells(header, data, body) if header else [""] * body.width
-    data = _square(data, len(names), spaced, ends_mid_line and end == len(rows), guesses)
+    _square(data, len(names), body.spaced, may_be_cut and end == len(rows), guesses)
     in_use = [j for j, name in enumerate(names) if name or any(row.cells[j].strip() for row in data)]
     columns = range(in_use[0], in_use[-1] + 1)
     if len(columns) < len(names):
@@ -133,91 +153,64 @@ def find_table(
     return Layout(names, data, columns)
 
 
-def _find_start(rows: list[Row], body: Body, spaced: bool, options: Options) -> tuple[int, bool]:
+def _find_start(rows: list[Row], body: Body, options: Options) -> tuple[int, bool]:
     """The position of the table's first row, and whether that row is a header."""
     headers = []
-    top = rows[: 1 if options.skip_rows is not None else _TITLE_ROWS]
+    top = rows[: 1 if options.skip_rows is not None else _EDGE_ROWS]
     for i, (row, below) in enumerate(zip(top, [*rows[1:], rows[-1]], strict=False)):
-        extra = len(row.cells) - (row.cells[0] == "#") - body.width
-        if not body.is_full(row) or (spaced and extra not in (-1, 0) and len(row.cells) != body.width):
-            continue
-        if body.is_names(row, below):
+        if body.is_full(row) and body.is_names(row, below):
             # Of a title, the names and a row of units, the names are the fullest and touch the row below.
-            n_filled = len(row.filled) + (row.cells[0] == "")
-            headers.append((len(row.cells) == body.width, n_filled, below.line == row.line + 1, -i))
-        elif len(row.filled) >= body.n_filled and extra >= -1:
+            fullness = len(row.filled) + (row.cells[0] == ""), -sum(map(str.isdecimal, row.cells))
+            headers.append((len(row.cells) == body.width, fullness, below.line == row.line + 1, -i))
+        elif body.is_full(row) and len(row.filled) >= body.n_filled:
             break
     if headers:
         return -max(headers)[-1], options.header is not False
     for i, row in enumerate(top):
-        if not is_word(row.filled[0]) or (body.is_full(row) and (not spaced or len(row.cells) == body.width)):
+        n_cells = len(row.cells)
+        if not body.spaced and 1 < n_cells < body.width <= 2 * n_cells and all(map(is_word, row.cells)):
+            return i, True  # too few names, as over unquoted decimal commas: the rows below are refused
+        if not is_word(row.filled[0]) or (body.is_full(row) and (n_cells == body.width or not body.spaced)):
             return i, bool(options.header)
     return 0, bool(options.header)
 
 
-def _count_footer(rows: list[Row], body: Body, ends_mid_line: bool) -> int:
-    """Count the notes and totals under the table."""
-    count = 0
-    for row, above in pairwise(rows[: -_TITLE_ROWS - 1 : -1]):
-        first = row.filled[0]
-        total = _SUMMARY.fullmatch(first) and first not in above.filled and body.counts[0][first] < 2
-        sentence = bool(re.search(r"[\s:：]", " ".join(row.filled))) and is_word(first)
-        cut = ends_mid_line and not count and not sentence
-        odd = len(row.cells) != body.width
-        note = (
-            is_word(first)
-            and body.counts[0][first] < 2
-            and (
-                len(row.filled) == 1 < body.n_filled
-                or (odd and all(map(is_word, row.filled)) and any(body.numeric))
-            )
-            and (
-                row.line > above.line + 1
-                or (odd and not cut)
-                or body.numeric[0]
-                or (sentence and re.search("[:：]", first))
-            )
-        )
-        if not (total or note):
-            break
-        count += 1
-    return count
-
-
-def _is_comment(row: Row, body: Body) -> bool:
-    first = row.cells[0]
-    return first.startswith("#") and len(row.cells) != body.width and first.lower() not in GAP_MARKS
+def _is_aside(row: Row, header: Row | None, body: Body) -> bool:
+    """A comment, or the header again, as where two files were joined."""
+    if len(row.cells) != body.width and row.cells[0].partition(" ")[0] == "#":
+        return True
+    return bool(header and row.cells == header.cells and any(body.numeric))
 
 
 def _header_cells(header: Row, data: list[Row], body: Body) -> list[str]:
     names = [" ".join(cell.split()) for cell in header.cells]
-    if names[0] == "#" and len(names) == body.width + 1:
+    if names[0] == "#" and len(names) == body.width + 1:  # NumPy's savetxt
         return names[1:]
-    names[0] = names[0].removeprefix("# ") if not names[0].startswith("# of ") else names[0]
-    overflows = any(cell.strip() for row in data for cell in row.cells[len(names) :])
-    if len(names) == body.width - 1 and overflows and len({row.cells[0] for row in data}) == len(data):
-        return ["", *names]  # R's write.table
+    if len(names) == body.width - 1 and any(row.cells[-1].strip() for row in data):
+        row_names = [row.cells[0] for row in data]
+        if len(set(row_names)) == len(data) and (row_names[0] == "1" or is_word(row_names[0]) or body.spaced):
+            return ["", *names]  # R's write.table
     return names
 
 
-def _square(data: list[Row], width: int, spaced: bool, may_be_cut: bool, guesses: Guesses) -> list[Row]:
+def _square(data: list[Row], width: int, spaced: bool, may_be_cut: bool, guesses: Guesses) -> None:
     """Give every row the table's width, or refuse one whose cells cannot be placed."""
-    short = [row for row in data if len(row.cells) < width]
+    uneven = [row for row in data if len(row.cells) != width]
+    short = [row for row in uneven if len(row.cells) < width]
     if may_be_cut and short == data[-1:]:
         raise ValueError(
-            f"Line {short[0].line}, the last, stops after {len(short[0].cells)} of {width} cells, so the file "
-            "looks truncated. Get the whole file, or set skip_footer to 1."
+            f"Line {short[0].line}, the last, stops after {len(short[0].cells)} of {width} cells, so the "
+            "file looks truncated. Get the whole file, or set skip_footer to 1."
         )
-    for row in data:
-        if len(row.cells) != width and (spaced or any(map(str.strip, row.cells[width:]))):
+    for row in uneven:
+        if spaced or any(map(str.strip, row.cells[width:])):
             raise ValueError(
-                f"Line {row.line} has {len(row.cells)} cells where the table has {width}: {listing(row.cells)}. "
-                "Quote cells that hold the separator and mark gaps with ?, or set sep or skip_rows."
+                f"Line {row.line} has {len(row.cells)} cells where the table has {width}: "
+                f"{listing(row.cells)}. Quote cells that hold the separator and mark gaps with ?, "
+                "or set sep, skip_rows or skip_footer."
             )
+        row.cells[:] = (row.cells + [""] * width)[:width]
     guesses.note("short rows, ended with gaps", _lines(short))
-    return [
-        row if len(row.cells) == width else Row(row.line, (row.cells + [""] * width)[:width]) for row in data
-    ]
 
 
 def _lines(rows: list[Row]) -> str:

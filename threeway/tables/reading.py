@@ -8,21 +8,29 @@ from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..text import did_you_mean
 from ..validation import check_count
 from . import formats
 from .cells import as_text, type_columns
 from .delimited import SEPARATORS, split_rows
 from .layout import Layout, Row, find_table
-from .roles import is_label_name, nearest
+from .roles import is_label_name
 from .table import MAX_FILE_BYTES, Guesses, Options, Table, check_shape, listing, unique_names
 
 READ_OPTIONS = tuple(field.name for field in fields(Options))
 FORMATS = ("text", "arff", "keel", "excel", "parquet", "mat")
 
-_SIGNATURES = {b"PAR1": "parquet", b"MATLAB ": "mat", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"MATLAB 5.0 MAT": "mat",
+    b"MATLAB 7.3 MAT": "mat",
+    b"PK\x03\x04": "excel",
+    b"\xd0\xcf\x11\xe0": "excel",
+}
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 _SEPARATOR_NAMES = {name: sep for sep, name in SEPARATORS.items()} | {"\\t": "\t", "space": " "}
 
@@ -76,7 +84,7 @@ def load_table(path: str | os.PathLike[str], **options: Any) -> Table:
 
 def _check_options(given: dict[str, Any]) -> Options:
     for name in given.keys() - set(READ_OPTIONS):
-        raise ValueError(f"There is no reading option {name!r}. {nearest(name, READ_OPTIONS)}")
+        raise ValueError(f"There is no reading option {name!r}. {did_you_mean(name, READ_OPTIONS)}")
     options = Options(**given)
     allowed = {"format": FORMATS, "header": (True, False), "decimal": ".,", "thousands": (*".,' ", "")}
     for name, choices in allowed.items():
@@ -111,8 +119,6 @@ def _load(data: bytes, options: Options) -> Table:
     kind = options.format or next(
         (kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None
     )
-    if kind == "mat" and not options.format and b"MAT-file" not in data[:128]:
-        kind = None
     if kind == "excel":
         frame, as_typed = _read_workbook(data, options, guesses)
     elif kind == "parquet":
@@ -138,7 +144,9 @@ def _load(data: bytes, options: Options) -> Table:
 
 def _decode(data: bytes, encoding: str | None, guesses: Guesses) -> str:
     if encoding is None:
-        best = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+        # Of the readings that it offers, UTF-8 is the one that bytes do not fit by chance.
+        best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         encoding = best.encoding if best else None
     try:
         text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a") if encoding else None
@@ -203,5 +211,7 @@ def _type_layout(
     names = unique_names(layout.names)
     renamed = [new for old, new in zip(layout.names, names, strict=True) if new != old]
     guesses.note("repeated names, numbered", listing(renamed))
-    cells = pa.array([row.cells[j] for j in layout.columns for row in layout.rows], pa.large_string())
+    by_row = pa.array([row.cells for row in layout.rows], pa.list_(pa.large_string())).flatten()
+    starts = np.arange(0, len(by_row), len(layout.rows[0].cells))
+    cells = by_row.take(np.add.outer(layout.columns, starts).ravel())
     return type_columns(cells, names, [row.line for row in layout.rows], sep, options, guesses), cells

@@ -1,16 +1,14 @@
 """What each column is: a measurement, a category, or something that is not to be clustered."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
+from ..text import did_you_mean
 from .cells import as_text, parse_numbers
-from .table import listing
 
 MAX_CATEGORIES = 1000
 
@@ -35,17 +33,6 @@ _DAY = (
 _DATE = re.compile(rf"([a-z]{{3,9}},? )?({_DAY})([ t,]+{_CLOCK})?|{_CLOCK}", re.IGNORECASE)
 
 
-def nearest(name: Any, choices: Iterable[Any]) -> str:
-    """A sentence that offers the choice most like a misspelt name."""
-    known = {str(choice).lower(): str(choice) for choice in choices}
-    close = difflib.get_close_matches(str(name).lower(), known, n=1, cutoff=0.5)
-    return (
-        f"Did you mean {known[close[0]]!r}?"
-        if close
-        else f"Choose from {listing(list(known.values()), most=12)}."
-    )
-
-
 def require_columns(names: Iterable[Any], columns: Iterable[Any]) -> None:
     """Refuse a name that is not among the columns, and offer the nearest that is.
 
@@ -56,7 +43,7 @@ def require_columns(names: Iterable[Any], columns: Iterable[Any]) -> None:
     known = dict.fromkeys(columns)
     for name in names:
         if name not in known:
-            raise ValueError(f"There is no column {name!r}. {nearest(name, known)}")
+            raise ValueError(f"There is no column {name!r}. {did_you_mean(name, known)}")
 
 
 def is_label_name(name: str) -> bool:
@@ -65,11 +52,13 @@ def is_label_name(name: str) -> bool:
 
 
 def holds_numbers(column: pd.Series) -> bool:
-    return types.is_any_real_numeric_dtype(column.dtype)
+    return column.dtype.kind in "iuf"
 
 
 def to_text(column: pd.Series) -> pd.Series:
     """Each value as text, so that a category is the same whichever type it arrives in. Blanks are gaps."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.astype("str").str.strip().replace("", None)
     if column.dtype == object:  # may hold lists, which cannot be factorized
         column = column.map(as_text, na_action="ignore")
     codes, values = pd.factorize(column)
@@ -79,6 +68,8 @@ def to_text(column: pd.Series) -> pd.Series:
 
 def to_numbers(column: pd.Series) -> np.ndarray | None:
     """The column as floats, with NaN for gaps, infinities and stray words. None if it is not numbers."""
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     values = (
         column.to_numpy(dtype=float, na_value=np.nan)
         if holds_numbers(column)
@@ -91,14 +82,16 @@ def guess_role(name: str, column: pd.Series, is_first: bool) -> tuple[str, str]:
     """Return the column's role and, if it is to be left out, the reason."""
     words = " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name))).lower()
     declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if column.dtype.kind == "m" or declared or (values := to_numbers(column)) is None:
+    if column.dtype.kind == "M" and column.count():
+        return "date", "it is a date or a time"
+    if declared or (values := to_numbers(column)) is None:
         return _text_role(words, to_text(column))
     return _number_role(words, values[~np.isnan(values)], is_first)
 
 
 def _number_role(name: str, values: np.ndarray, is_first: bool) -> tuple[str, str]:
     distinct = np.unique(values)
-    if len(distinct) < 2:
+    if len(distinct) < 2 or np.ptp(distinct) <= 1e-15 * abs(distinct[0]):  # rounding error is no variety
         return "constant", "it has one value" if len(distinct) else "it is empty"
     if (distinct % 1).any():
         return "measurement", ""

@@ -1,5 +1,7 @@
 """How one measurement and one category become numbers."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,13 +27,11 @@ class Scale:
         known = np.sort(values[~np.isnan(values)])
         low_fence, high_fence = -_fence(-known[::-1]), _fence(known)
         tame = known[(known >= low_fence) & (known <= high_fence)]
-        return cls(
-            tame[0],
-            tame[-1],
-            tame[(len(tame) - 1) // 2] / 2 + tame[len(tame) // 2] / 2,
-            low_fence,
-            high_fence,
-        )
+        low, high = tame[0], tame[-1]
+        p5, p95 = tame[len(tame) // 20], tame[-1 - len(tame) // 20]
+        if width := p95 - p5:  # a long tail is not wild, but it would flatten the column as well
+            low, high = max(low, p5 - width), min(high, p95 + width)
+        return cls(low, high, float(np.median(tame)), low_fence, high_fence)
 
     def is_wild(self, values: np.ndarray) -> np.ndarray:
         return (values < self.low_fence) | (values > self.high_fence)
@@ -64,7 +64,7 @@ def _fence(ordered: np.ndarray) -> float:
     for last in [*jumps[jumps >= len(tail) - 1 - most_wild], len(tail) - 1]:
         below = reach[max(0, last - min(_TAIL_VALUES, max(3, n // 5))) : last + 1]
         heaviness = np.mean(below[1:] - below[0])  # Hill's estimate of the tail index
-        fence = anchor + np.exp(reach[last] + max(np.log(_LEAST_JUMP), 5 * heaviness))
+        fence = anchor + np.exp(reach[last] + np.clip(4 * heaviness, np.log(_LEAST_JUMP), 20))
         beyond = tail[last + 1 :]
         # Typos scatter and codes such as 9999 coincide; a group as compact as the bulk is a cluster.
         is_cluster = len(beyond) >= 5 and 0 < np.ptp(beyond) <= 2 * (tail[last] - ordered[n // 100])
@@ -80,14 +80,24 @@ class Levels:
     values: list[str]
     shares: np.ndarray
     blank_is_value: bool
+    spellings: dict[str, str]
 
     @classmethod
     def fit(cls, text: pd.Series) -> "Levels":
-        counts = text.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        counts = _commonest_first(text.value_counts())
+        spellings = {_fold(value): value for value in counts.index[::-1]}
+        if any(re.search("[a-z][A-Z]", value) for value in counts.index) and len(spellings) < len(counts):
+            spellings = {}  # case has a meaning here, as in the genotypes AaBb and AABB
+        counts = _commonest_first(counts.groupby(lambda value: spellings.get(_fold(value), value)).sum())
         kept = counts.iloc[:MAX_LEVELS].sort_index()
         blank_is_value = len(counts) == 1 or counts.sum() < len(text) / 2
         shares = kept.to_numpy() / counts.sum()
-        return cls(kept.index.tolist(), shares, bool(blank_is_value))
+        return cls(kept.index.tolist(), shares, bool(blank_is_value), spellings)
+
+    def respell(self, text: pd.Series) -> pd.Series:
+        """Write each value in its commonest spelling."""
+        usual = {value: self.spellings.get(_fold(value), value) for value in text.dropna().unique()}
+        return text if all(old == new for old, new in usual.items()) else text.map(usual).astype("str")
 
     @property
     def columns(self) -> list[str]:
@@ -104,3 +114,13 @@ class Levels:
         if len(self.columns) < len(self.values):
             return (1 + corners[:, 1:] - corners[:, :1]) / 2
         return corners / np.sqrt(min(2, len(self.values)))
+
+
+def _commonest_first(counts: pd.Series) -> pd.Series:
+    return counts.sort_index().sort_values(ascending=False, kind="stable")
+
+
+def _fold(value: str) -> str:
+    """What Male, MALE and male. have in common. In a code as short as Aa, case may be all there is."""
+    value = " ".join(unicodedata.normalize("NFKC", value).split())
+    return value.casefold().removesuffix(".") if len(value) > 2 else value

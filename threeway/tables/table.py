@@ -66,7 +66,7 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise ValueError(f"It has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep fewer columns.")
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
-            f"It has {n_rows:,} rows of {n_columns:,} columns; the limit is {MAX_CELLS:,} cells. Use a sample."
+            f"It has {n_rows:,} × {n_columns:,} cells; the limit is {MAX_CELLS:,}. Use a sample."
         )
 
 
