@@ -28,13 +28,14 @@ def make_rows() -> np.ndarray:
     rng = np.random.default_rng(0)
     X = rng.integers(N_VALUES, size=(N_ROWS, N_ATTRIBUTES))
     y = np.digitize(X[:, rng.choice(N_ATTRIBUTES, 8, replace=False)].sum(axis=1), [11, 14])
-    return np.column_stack([X, np.where(rng.random(N_ROWS) < 0.01, rng.integers(3, size=N_ROWS), y)])
+    y = np.where(rng.random(N_ROWS) < 0.01, rng.integers(3, size=N_ROWS), y)
+    return np.asfortranarray(np.column_stack([X, y]))  # both sides read column by column
 
 
 def ours(rows: np.ndarray) -> list[int]:
     from threeway.rough import DecisionTable, find_reduct
 
-    return find_reduct(DecisionTable(pd.DataFrame(rows), N_ATTRIBUTES))
+    return find_reduct(DecisionTable(pd.DataFrame(rows, copy=False), N_ATTRIBUTES))
 
 
 def peer(rows: np.ndarray) -> list[int]:

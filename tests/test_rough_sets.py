@@ -84,7 +84,8 @@ def test_later_edits_to_the_frame_do_not_reach_the_table():
 
 
 @pytest.mark.parametrize(
-    "noise", [np.linspace(0, 1, 100), np.arange(100), np.arange(100) % 30 * 7, [f"id{i}" for i in range(100)]]
+    "noise",
+    [np.linspace(0, 1, 100), np.arange(100), np.arange(100) % 30 * 7, [f"id{i % 98}" for i in range(100)]],
 )
 def test_continuous_columns_and_identifiers_are_refused_by_name_unless_declared(noise):
     frame = pd.DataFrame({"code": np.arange(100) % 40, "noise": noise, "d": np.arange(100) % 2})
@@ -167,6 +168,7 @@ def test_rules_on_intervals_place_unseen_wines():
     cutter = rough.MDLDiscretizer().fit(X[::2], y[::2])
     rules = rough.induce_rules(DecisionTable(cutter.intervals(X[::2]).assign(d=y), "d"))
     accepted = rules.classify(cutter.intervals(X[1::2])).query("action == 'accept'")
+    assert all(f" {sign} " in repr(rules) and f"= {sign}" not in repr(rules) for sign in "<≥")
     assert len(accepted) > 60
     assert (accepted["concept"] == y[accepted.index]).mean() > 0.9
 

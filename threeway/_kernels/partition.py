@@ -6,16 +6,11 @@ from numba import njit
 
 @njit(cache=True, nogil=True)
 def try_columns(
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    blocks: np.ndarray,
-    classes: np.ndarray,
-    growth: np.ndarray,
+    codes: np.ndarray, offsets: np.ndarray, blocks: np.ndarray, classes: np.ndarray, growth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each column, were it to split the blocks: the rows in pure parts, and rows × conditional entropy.
 
-    ``rows`` index ``codes`` (rows × columns); they are grouped by block, and by class within a block.
+    The rows of ``codes`` (rows × columns) are grouped by block, and by class within a block.
     Column j has ``offsets[j + 1] - offsets[j]`` values. ``growth[i]`` is (i + 1) log (i + 1) − i log i.
     """
     n_columns = codes.shape[1]
@@ -24,14 +19,13 @@ def try_columns(
     # The position tells stale counts, so nothing needs clearing between blocks.
     seen = np.full((offsets[-1], 3), -1, np.int64)
     block_start = class_start = 0
-    for i in range(len(rows)):
+    for i in range(len(codes)):
         if blocks[i] != blocks[block_start]:
             block_start = class_start = i
         elif classes[i] != classes[class_start]:
             class_start = i
-        row = np.uint64(rows[i])  # unsigned indices skip the test for negative ones
         for j in range(n_columns):
-            value = np.uint64(offsets[j] + codes[row, j])
+            value = np.uint64(offsets[j] + codes[i, j])  # unsigned skips the test for a negative index
             last, in_block, in_class = seen[value, 0], seen[value, 1], seen[value, 2]
             was_pure = in_block == in_class
             in_block *= last >= block_start

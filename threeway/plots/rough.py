@@ -52,7 +52,8 @@ def granules(
     ax = style.axes(ax, (7.5, 3.2))
     rows = approximate(table, concept, attributes, alpha=alpha, beta=beta).to_frame()
     groups = [rows.loc[names] for names in indiscernibility_classes(table, attributes)]
-    left, places, names = 0.0, [], []
+    names: dict[float, str] = {}
+    left = 0.0
     for group in sorted(groups, key=lambda group: -group["membership"].iloc[0]):
         membership, tint = group["membership"].iloc[0], _TINTS[group["region"].iloc[0]]
         ax.bar(left, membership + 0.22, len(group), bottom=-0.22, align="edge", color=tint)
@@ -62,7 +63,8 @@ def granules(
         x = left + 0.5 + np.arange(len(group))
         faces = np.where(group["in_concept"], style.INK, "white")
         ax.scatter(x, np.full(len(x), -0.11), s=70, c=faces, edgecolors=style.INK, zorder=3)
-        left, places, names = left + len(group) + 0.4, [*places, *x], [*names, *group.index]
+        names |= dict(zip(x, map(style.literal, group.index), strict=True))
+        left += len(group) + 0.4
     lines = [
         ax.axhline(level, color=style.INK, linestyle=dashes, linewidth=0.8, label=f"{letter} = {level:.3g}")
         for letter, level, dashes in [("α", alpha, "--"), ("β", beta, ":")]
@@ -71,7 +73,7 @@ def granules(
         ax.scatter([], [], s=70, color=face, edgecolors=style.INK, label=label)
         for face, label in [(style.INK, "in the concept"), ("white", "not in it")]
     ]
-    ax.set_xticks(places, [style.literal(name) for name in names])
+    ax.set_xticks(list(names), list(names.values()))
     ax.set(ylim=(-0.22, 1.14), yticks=[0, 0.5, 1], ylabel="share in the concept")
     ax.set_title(f"Granules of {_set_text(table.select(attributes))}")
     _region_legend(ax, *lines, *dots)

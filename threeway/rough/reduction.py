@@ -97,7 +97,8 @@ def _trials_on(table: DecisionTable) -> Callable[[list, np.ndarray, np.ndarray],
     growth = np.diff(i_log_i(len(table)))
 
     def try_attributes(chosen: list, rows: np.ndarray, blocks: np.ndarray) -> list[AttributeTrial]:
-        gains, bits = try_columns(codes, offsets, rows, blocks, table.classes[rows].astype(np.int32), growth)
+        classes = table.classes[rows].astype(np.int32)
+        gains, bits = try_columns(codes.take(rows, axis=0), offsets, blocks, classes, growth)
         return [
             AttributeTrial(len(chosen) + 1, name, gain, total / len(table))
             for name, gain, total in zip(table.attributes, gains.tolist(), bits.tolist(), strict=True)

@@ -1,5 +1,6 @@
 """Decision rules (决策规则) by Grzymala-Busse's LEM2, and three-way decisions from them."""
 
+import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,10 +12,16 @@ import pandas as pd
 from .approximations import concept_rows, three_ways
 from .table import Attributes, DecisionTable, check_columns, rows_with
 
+_INTERVAL = r"[\[(]\S+, \S+[\])]"
+
 
 def condition_text(name: Hashable, value: Any) -> str:
-    """``sky = sun``, or ``sky is missing``."""
-    return f"{name} is missing" if pd.isna(value) is True else f"{name} = {value}"
+    """``sky = sun``, ``sky is missing`` or, for a discretizer's bins, ``size < 5`` and ``size in [5, 8)``."""
+    if pd.isna(value) is True:
+        return f"{name} is missing"
+    if re.fullmatch(r"[<≥] \S+", str(value)):
+        return f"{name} {value}"
+    return f"{name} {'in' if re.fullmatch(_INTERVAL, str(value)) else '='} {value}"
 
 
 @dataclass(frozen=True)

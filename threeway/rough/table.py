@@ -107,9 +107,9 @@ class DecisionTable:
             )
         for name in self.attributes:
             declared = isinstance(self.values[name], pd.CategoricalIndex)
-            if FEW_VALUES < count(self.codes[name]) == len(self) and not declared:
+            if len(self.values[name]) > max(FEW_VALUES, 0.9 * len(self)) and not declared:
                 raise ValueError(
-                    f"Column {name!r} differs in every row, so it is an identifier. Move it with "
+                    f"Column {name!r} differs in nearly every row, like an identifier. Move it with "
                     f"frame.set_index({name!r}), or keep it with .astype('category')."
                 )
 
