@@ -1,37 +1,101 @@
-"""Regions from how well a row's cluster survives resampling (ours)."""
+"""Regions from how well a row's cluster survives other rows, other columns and another model (ours)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
-from sklearn.metrics import silhouette_score
+from joblib import Parallel, delayed
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
-from .._kernels.kmeans import lloyd, seed_centres
+from ..progress import progress
 from ..regions import Regions
-from ..validation import check_n_clusters, count_distinct_rows
-from .base import ThreeWayClusterer, margin
+from ..thresholds import check_thresholds
+from ..validation import check_count, count_distinct_rows, refuse_dask
+from .agreement import align, cuts, neighbours, weigh
+from .base import ThreeWayClusterer
+from .blocks import Block, Rows, check_rows, native_pools, thread_count
+from .choose_k import k_evidence
 from .far_rows import FarRows
+from .members import FAMILIES, Member, View, best_kmeans, fit_member
+
+POOL_ROWS, POOL_CELLS = 20_000, 2**24  # the members draw their rows from a sample of at most this size
+JUDGED_ROWS = 2000  # on these, members are matched and families are weighed
 
 
 @dataclass(frozen=True)
-class Member:
-    """One clustering of resampled rows and reweighted columns."""
+class Screen:
+    """Before any member is fitted, wild rows are set aside so that none gets a cluster to itself."""
 
-    number: int
+    sampled: int
+    set_aside: int
+    reason: str
 
 
-def _best_kmeans(rows: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    runs = [lloyd(rows, seed_centres(rows, k, rng)) for _ in range(5)]
-    return min(runs, key=lambda run: np.square(rows - run[1][run[0]]).sum())
+@dataclass(frozen=True)
+class Family:
+    """The members that share a model, and the say that they get.
+
+    ``cut`` is the share of neighbouring rows that the family's own consensus splits, and ``by_chance`` the
+    share of all pairs. ``orders`` renumbers each member's clusters as those of the whole consensus.
+    """
+
+    name: str
+    cut: float
+    by_chance: float
+    weight: float
+    reason: str
+    view: View = field(repr=False)
+    members: list[Member] = field(repr=False)
+    orders: np.ndarray = field(repr=False)
+
+    def votes(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Each member's clusters × rows."""
+        seen = self.view(np.asarray(rows, dtype=float))
+        return (member.vote(seen)[order] for member, order in zip(self.members, self.orders, strict=True))
+
+    def membership(self, rows: np.ndarray) -> np.ndarray:
+        """Rows × clusters: the mean of this family's votes."""
+        return np.transpose(sum(self.votes(rows))) / len(self.members)
 
 
 class ThreeWayConsensus(ThreeWayClusterer):
-    """Membership is the share of resampled clusterings that put a row in a cluster."""
+    """Three-way consensus clustering (三支共识聚类), with no labels and no tuning (ours).
+
+    Four families of models each cluster the table ``n_runs`` times, from resampled rows and reweighted
+    columns. A family's say grows with how well it keeps neighbouring rows together. A row's membership in a
+    cluster is its weighted share of all the soft votes, and confidence is the log-odds of its best cluster.
+    Rows far from every cluster are never core.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default, the k from 2 to 20 with the best score in ``k_evidence_``.
+    alpha, beta : float
+        The share of the votes that makes a row core, and the share above which it is in a fringe.
+    n_runs : int
+        Members in each family. More make the core depend less on the seed.
+    random_state : int, RandomState or None
+    n_jobs : int or None
+        For fitting the members, through joblib, and threads for placing rows. None leaves the first to
+        ``joblib.parallel_config`` and uses every core for the second.
+
+    Attributes
+    ----------
+    n_clusters_ : int
+    k_evidence_ : DataFrame or None
+        For each k, its ``score`` and the two parts of that. None if ``n_clusters`` was given.
+    families_ : list of Family
+    far_rows_ : FarRows
+
+    Examples
+    --------
+    >>> rows = [[0], [1], [2], [3], [20], [21], [22], [23]]
+    >>> model = ThreeWayConsensus(random_state=0).fit(rows)
+    >>> model.n_clusters_, model.predict_regions([[2], [11.5], [500]]).is_core.tolist()
+    (2, [True, False, False])
+    """
 
     def __init__(
         self,
@@ -39,49 +103,120 @@ class ThreeWayConsensus(ThreeWayClusterer):
         *,
         alpha: float = 0.8,
         beta: float = 0.2,
+        n_runs: int = 40,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.alpha = alpha
         self.beta = beta
+        self.n_runs = n_runs
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def steps(self, X: Any, y: Any = None) -> Iterator[Member]:
-        rows = self._check_rows(X)
+    def steps(self, X: Any, y: Any = None) -> Iterator[Screen | Family]:
+        """Yield the `Screen`, then each `Family`. ``y`` is ignored."""
+        check_thresholds(self.alpha, self.beta)
+        check_count(self.n_runs, "n_runs")
+        k = 1 if self.n_clusters is None else check_count(self.n_clusters, "n_clusters")
+        refuse_dask(self, X)
+        rows = check_rows(self, X, 1, k).X
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        sample = rows[rng.permutation(len(rows))[:2000]]
-        self.k_evidence_ = None
-        if self.n_clusters is None:
-            ks = range(2, count_distinct_rows(sample, 13))
-            scores = {k: silhouette_score(sample, _best_kmeans(sample, k, rng)[0]) for k in ks} or {1: 0.0}
-            self.k_evidence_ = pd.DataFrame({"score": scores}).rename_axis("k")
-            k = int(self.k_evidence_["score"].idxmax())
-        else:
-            k = check_n_clusters(rows, self.n_clusters)
-        reference, self._centres = _best_kmeans(sample, k, rng)
-        self.n_clusters_, self._members = k, []
-        for number in range(30):
-            scale = np.sqrt(rng.gamma(8, size=rows.shape[1]))
-            _, centres = _best_kmeans(sample[: max(k, len(sample) * 4 // 5)] * scale, k, rng)
-            labels = cdist(sample * scale, centres).argmin(axis=1)
-            overlap = np.bincount(reference * k + labels, minlength=k * k).reshape(k, k)
-            self._members.append((scale, centres[linear_sum_assignment(-overlap)[1]]))
-            yield Member(number)
-        self.far_rows_ = FarRows().fit(sample, reference)
-        self._finish(self._place(rows), X)
 
-    def _place(self, rows: np.ndarray) -> Regions:
-        votes = np.zeros((len(rows), self.n_clusters_))
-        for scale, centres in self._members:
-            votes[np.arange(len(rows)), cdist(rows * scale, centres).argmin(axis=1)] += 1
-        confidence = votes.max(axis=1) + margin(cdist(rows, self._centres))
-        regions = Regions(votes / len(self._members), self.alpha, self.beta, confidence=confidence)
-        return regions.demote(self.far_rows_.predict(rows))
+        with native_pools().limit(limits=1, user_api="blas"):  # its threads would change the last digits
+            # Step 1: sample, and set wild rows aside.
+            sample = _sample(rows, k, rng)
+            pool = _tame(rows[sample], k, rng)
+            # Step 2: the number of clusters.
+            judged = View.of(pool)(pool[: max(JUDGED_ROWS, 10 * k)])
+            self.k_evidence_ = k_evidence(judged, rng) if self.n_clusters is None else None
+            self.n_clusters_ = k if self.k_evidence_ is None else int(self.k_evidence_["score"].idxmax())
+            # Steps 3 and 4: fit the members, match their clusters and weigh the families.
+            self.families_ = self._fit_families(pool, neighbours(judged), rng)
+        yield Screen(len(sample), len(sample) - len(pool), "far from all of a few rough k-means clusters")
+        yield from self.families_
+
+        # Step 5: every row gets the weighted votes, and far rows leave the core.
+        regions = self._regions(rows)
+        self.far_rows_ = FarRows().fit(rows[sample], regions.labels[sample])
+        self._finish(regions.demote(self.far_rows_.predict(rows)), X)
 
     def unstable(self, X: Any) -> np.ndarray:
-        """Rows short of ``alpha`` although they do not lie between two clusters."""
-        rows = self._check_rows(X, reset=False)
-        short = self._place(rows).membership.max(axis=1) < self.alpha
-        return short & (margin(cdist(rows, self._centres)) > 0.2)
+        """One bool a row: is it short of ``alpha`` mainly because the members disagree (不稳定)?
+
+        The doubt in a row, 1 − its best membership, has two parts: what the members doubt themselves, as they
+        do between two clusters, and what is lost because they back different clusters.
+        """
+        check_is_fitted(self, "regions_")
+        membership, _, sureness = self._tally(self._check_rows(X, reset=False))
+        best = membership.max(axis=1)
+        return (best < self.alpha) & (sureness - best > 1 - sureness)
+
+    def _fit_families(self, pool: np.ndarray, nearest: np.ndarray, rng: np.random.Generator) -> list[Family]:
+        views, members, orders, means = [], [], [], []
+        for name, (scaling, model) in FAMILIES.items():
+            view = View.of(pool, scaling)
+            seen = view(pool)
+            jobs = (delayed(fit_member)(model, seen, self.n_clusters_, own) for own in rng.spawn(self.n_runs))
+            run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
+            fitted = list(progress(run(jobs), name, self.n_runs))
+            votes = np.stack([member.vote(seen[: len(nearest)]) for member in fitted])
+            order, mean = align(votes, np.full(self.n_runs, 1 / self.n_runs))
+            views.append(view), members.append(fitted), orders.append(order), means.append(mean)
+
+        cut, by_chance = np.transpose([cuts(mean.argmax(axis=0), nearest) for mean in means])
+        weights = weigh(cut, by_chance)
+        renumber, _ = align(np.stack(means), weights)
+        return [
+            Family(
+                name,
+                cut[f],
+                by_chance[f],
+                weights[f],
+                f"splits {cut[f]:.1%} of neighbours; chance would split {by_chance[f]:.0%}",
+                views[f],
+                members[f],
+                orders[f][:, renumber[f]],
+            )
+            for f, name in enumerate(FAMILIES)
+        ]
+
+    def _place(self, rows: np.ndarray) -> Regions:
+        return self._regions(rows).demote(self.far_rows_.predict(rows))
+
+    def _regions(self, rows: np.ndarray) -> Regions:
+        membership, confidence, _ = self._tally(rows)
+        return Regions(membership, self.alpha, self.beta, confidence=confidence)
+
+    def _tally(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The memberships, their log-odds, and the mean share of its vote that a member gives its favourite."""
+        table = Rows(rows, thread_count(self.n_jobs)).stack(self.n_clusters_ + 2, float, self._tally_block)
+        return table[:, :-2], table[:, -2], table[:, -1]
+
+    def _tally_block(self, block: Block) -> np.ndarray:
+        membership, sureness = np.zeros((self.n_clusters_, len(block.X))), np.zeros(len(block.X))
+        for family in self.families_:
+            for vote in family.votes(block.X) if family.weight else ():
+                membership += family.weight * vote
+                sureness += family.weight * vote.max(axis=0)
+        total = sum(membership)
+        # The other clusters are added up, since 1 − best would round to 0 for all the surest rows.
+        *others, best = np.sort(membership, axis=0)
+        log_odds = np.log(best) - np.log(sum(others) + 1e-300)
+        return np.vstack([membership / total, log_odds, sureness / total]).T
+
+
+def _sample(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """The positions of some rows in random order, with k distinct ones among them."""
+    size = max(min(POOL_ROWS, POOL_CELLS // rows.shape[1]), 10 * k)
+    sample = rng.choice(len(rows), min(size, len(rows)), replace=False)
+    if count_distinct_rows(rows[sample], k) < k:
+        return np.concatenate([np.unique(rows, axis=0, return_index=True)[1][:k], sample])
+    return sample
+
+
+def _tame(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """All but the wild rows, unless k clusters cannot be made without them."""
+    rough = count_distinct_rows(rows, np.clip(len(rows) // 20, 1, max(10, k)))
+    tame = rows[~FarRows().fit(rows, best_kmeans(rows, rough, rng)[0]).predict(rows)]
+    return tame if count_distinct_rows(tame, k) == k else rows

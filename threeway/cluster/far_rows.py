@@ -45,7 +45,7 @@ class FarRows(BaseEstimator):
                 f"labels needs one cluster for each of {len(rows)} rows; got shape {labels.shape}."
             )
         _, cluster, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        large = np.flatnonzero(sizes >= np.clip(len(rows) // 30, 3, 10))
+        large = np.flatnonzero(sizes >= max(np.clip(len(rows) ** 0.5 / 2, 2, 10), len(rows) / 1000))
         groups = [np.flatnonzero(cluster == j) for j in large] or [np.arange(len(rows))]
 
         low, high, n_values = np.stack([_box(rows[group]) for group in groups], axis=1)
@@ -83,6 +83,6 @@ def _box(rows: np.ndarray) -> np.ndarray:
 
 
 def _spread(column: np.ndarray) -> float:
-    """Twice the median deviation of the distinct values: unmoved by a wild one, and not 0 for mostly zeros."""
+    """Twice the median deviation of the distinct values, which is robust yet not 0 for mostly zeros."""
     values = np.unique(column)
     return 2 * float(np.median(np.abs(values - np.median(values))))
