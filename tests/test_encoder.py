@@ -216,3 +216,10 @@ def test_rare_values_are_pooled():
 def test_refusals(frame, parameters, message):
     with pytest.raises(ValueError, match=message):
         TableEncoder(**parameters).fit(frame)
+
+
+def test_a_flag_with_a_typo_still_weighs_as_a_category():
+    frame = pd.DataFrame({"v": np.random.default_rng(0).normal(size=101), "flag": [*[0, 1] * 50, 10]})
+    encoder = TableEncoder().fit(frame)
+    assert np.argwhere(encoder.wild_cells(frame)).tolist() == [[100, 1]]
+    assert encoder.transform(frame)["flag"][1] == encoder.category_weight_ < 0.2

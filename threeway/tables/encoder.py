@@ -77,7 +77,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         given = self._given_roles(frame.columns)
         self.scales_: dict[str, Scale] = {}
         self.levels_: dict[str, Levels] = {}
-        roles, spreads = {}, []
+        roles = {}
         for j, (name, column) in enumerate(frame.items()):
             role, reason = given.get(name) or guess_role(name, column, is_first=j == 0)
             if role == "identifier" and frame.shape[1] == 1 and holds_numbers(column):
@@ -87,7 +87,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 if np.isnan(values).all():
                     raise ValueError(f"Column {name!r} holds no numbers, so it cannot be a measurement.")
                 scale = self.scales_[name] = Scale.fit(values)
-                spreads.append(scale.encode(values[~np.isnan(values)]).std())
                 roles[name] = role, np.isnan(values).sum(), _describe_measurement(scale, values, column)
             elif role == "category":
                 text = to_text(column)
@@ -102,20 +101,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 roles[name] = role, column.isna().sum(), f"left out: {reason}"
         self.roles_ = pd.DataFrame.from_dict(roles, orient="index", columns=["role", "gaps", "treatment"])
         self.roles_.index.name = "column"
-        self.category_weight_ = _category_weight(spreads, len(self.levels_))
+        self.category_weight_ = _category_weight(list(self.scales_.values()), len(self.levels_))
         self.sources_ = self._name_outputs(len(frame))
         self.gap_weights_ = self._weigh_gaps(len(frame))
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return finite floats on the index of X. Columns that were left out need not be present."""
-        used = self._used(X)
-        blocks = [
-            self.scales_[name].encode(values)
-            if name in self.scales_
-            else self.category_weight_ * self.levels_[name].encode(values)
-            for name, values in used.items()
-        ]
+        blocks = []
+        for name, values in self._used(X).items():
+            coder = self.scales_.get(name) or self.levels_[name]
+            in_full = isinstance(coder, Scale) and not coder.is_flag
+            blocks.append(coder.encode(values) * (1 if in_full else self.category_weight_))
         Z = np.column_stack(blocks)
         # A row that is wild in many columns lands no further out than a row that is wild in one.
         rows = np.flatnonzero((Z.min(axis=1) < 0) | (Z.max(axis=1) > 1))
@@ -239,14 +236,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         }
 
 
-def _category_weight(spreads: list[float], n_categories: int) -> float:
+def _category_weight(scales: list[Scale], n_categories: int) -> float:
     """k-means prefers the clean split of a category to any cut through a measurement of equal spread.
 
-    So a category counts for less than one standard deviation, unless categories are most of the table.
+    So a category counts for less than one standard deviation, unless most columns have few values anyway.
     """
+    spreads = [scale.spread for scale in scales if not scale.is_flag]
     if not any(spreads):
         return 1.0
-    return float(np.mean(spreads) * np.clip(0.6 * np.sqrt(n_categories / len(spreads)), 0.5, 1.5))
+    n_continuous = sum(scale.is_continuous for scale in scales)
+    ratio = (n_categories + len(scales) - n_continuous) / max(n_continuous, 1)
+    return float(np.mean(spreads) * np.clip(0.6 * np.sqrt(ratio), 0.5, 1.5))
 
 
 def _index(X: Any) -> pd.Index:
@@ -262,6 +262,8 @@ def _numbers(name: str, column: pd.Series) -> np.ndarray:
 
 def _describe_measurement(scale: Scale, values: np.ndarray, column: pd.Series) -> str:
     parts = [f"scaled from {scale.low:.6g}…{scale.high:.6g} to 0…1"]
+    if scale.is_flag:
+        parts.append("weighted as a category, since it has two values")
     if len(wild := values[scale.is_wild(values)]):
         parts.append(f"wild values pulled in: {listing([float(f'{value:.6g}') for value in wild], most=3)}")
     if (gaps := np.isnan(values)).any():

@@ -21,6 +21,9 @@ class Scale:
     median: float
     low_fence: float
     high_fence: float
+    n_values: int
+    n_rows: int
+    spread: float
 
     @classmethod
     def fit(cls, values: np.ndarray) -> "Scale":
@@ -31,7 +34,17 @@ class Scale:
         p5, p95 = tame[len(tame) // 20], tame[-1 - len(tame) // 20]
         if width := p95 - p5:  # a long tail is not wild, but it would flatten the column as well
             low, high = max(low, p5 - width), min(high, p95 + width)
-        return cls(low, high, float(np.median(tame)), low_fence, high_fence)
+        spread = ((tame - low) / (high - low or 1)).clip(0, 1).std()
+        return cls(low, high, np.median(tame), low_fence, high_fence, len(np.unique(tame)), len(tame), spread)
+
+    @property
+    def is_flag(self) -> bool:
+        """Two values that repeat split the rows as cleanly as a category does."""
+        return self.n_values == 2 and self.n_rows > 4
+
+    @property
+    def is_continuous(self) -> bool:
+        return not self.is_flag and self.n_values > min(5, self.n_rows / 3)
 
     def is_wild(self, values: np.ndarray) -> np.ndarray:
         return (values < self.low_fence) | (values > self.high_fence)
