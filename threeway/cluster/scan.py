@@ -36,7 +36,7 @@ class SetFeatureVector:
     --------
     >>> rows = pd.DataFrame({"colour": ["red", "red", "red"], "shape": ["ball", "ball", "cube"]})
     >>> SetFeatureVector.of(rows[:2]) + SetFeatureVector.of(rows[2:])
-    SetFeatureVector(size=3, shared={colour=red})
+    SetFeatureVector(size=3, shared={colour: red})
     """
 
     size: int
@@ -67,7 +67,7 @@ class SetFeatureVector:
         return len(self.shared) / divisor if divisor else 1.0
 
     def __repr__(self) -> str:
-        pairs = ", ".join(sorted(f"{name}={value}" for name, value in self.shared))
+        pairs = ", ".join(sorted(f"{name}: {value}" for name, value in self.shared))
         return f"SetFeatureVector(size={self.size}, shared={{{pairs}}})"
 
 
