@@ -90,7 +90,7 @@ def load_study(
     table = tables.load_table(path, **reading)
     if label is None:
         label = table.frame.columns[-1] if is_dataset else table.label
-        if label in encoding.get("ignore", ()):
+        if any(label in columns for columns in encoding.values()):
             label = None
     encoder = tables.TableEncoder(label=label, **encoding)
     Z = encoder.fit_transform(table.frame)
