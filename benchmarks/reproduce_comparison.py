@@ -1,0 +1,106 @@
+"""The tables of docs/reproduction.md: 3W-DBSCAN beside its published figures, and the whole comparison.
+
+THREEWAY_DATA=DATA python benchmarks/reproduce_comparison.py [--cache FOLDER] [--write]
+"""
+
+import argparse
+import re
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import threeway as tw
+from threeway import metrics
+from threeway.comparison import default_methods
+from threeway.comparison.formats import as_text, to_markdown
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "reproduction.md"
+NUMERIC_SETS = [
+    *["banknote", "breast_cancer_wisconsin", "colon", "ecoli", "glass", "ionosphere", "iris", "landsat"],
+    *["letter", "pendigits", "seeds", "shuttle", "wdbc", "wine", "wpbc"],
+]
+MAX_ROWS, N_SEEDS = 2000, 10
+PUBLISHED = {"iris": (0.720, 0.980), "seeds": (0.452, 0.943)}
+
+
+def prepared(name):
+    X, y = tw.load_dataset(name)
+    rows = np.random.default_rng(0).permutation(len(X))[:MAX_ROWS]
+    return tw.datasets.minmax_recipe(X).iloc[rows], y.iloc[rows]
+
+
+def dbscan_line(model, Z, y):
+    regions = model.fit(Z).regions_
+    return {
+        "core": metrics.lower_accuracy(regions, y),
+        "core and fringe": metrics.upper_accuracy(regions, y),
+        "best cluster": metrics.accuracy(regions, y),
+        "settings": f"η = {model.eta}, ε = {model.eps_:.2f}, min_samples = {model.min_samples}",
+        "clusters": str(regions.n_clusters),
+    }
+
+
+def dbscan_table():
+    lines = {}
+    for name, published in PUBLISHED.items():
+        Z, y = prepared(name)
+        grid = []
+        for eta, min_samples, eps in product([0.1, 0.2, 0.3, 0.4], range(3, 13), np.arange(30, 121) / 100):
+            with suppress(ValueError):  # no row is dense at this eps
+                grid.append(dbscan_line(tw.ThreeWayDBSCAN(eps, min_samples, eta=eta), Z.to_numpy(), y))
+        lines[name, "published, tuned"] = dict(zip(["core", "core and fringe"], published, strict=True))
+        pairs = [(line["core and fringe"], line["core"]) for line in grid]
+        lines[name, "ours, best core and fringe"] = grid[pairs.index(max(pairs))]
+        lines[name, "ours, best sum"] = grid[pairs.index(max(pairs, key=sum))]
+        lines[name, "ours, defaults"] = dbscan_line(tw.ThreeWayDBSCAN(), Z, y)
+    table = pd.DataFrame(lines.values(), pd.MultiIndex.from_tuples(lines, names=["dataset", "run"]))
+    return to_markdown(as_text(table))
+
+
+def comparison_tables(cache, n_jobs):
+    variants = {"Lingras–West": tw.RoughKMeans(variant="lingras"), "Peters": tw.RoughKMeans(variant="peters")}
+    methods = default_methods()
+    methods = {name: methods[name] for name in ("k-means", "Rough k-means")} | variants | methods
+    datasets = {name: prepared(name) for name in NUMERIC_SETS}
+    result = tw.compare(methods, datasets, N_SEEDS, cache=cache, n_jobs=n_jobs)
+    tests = {score: result.friedman(score) for score in ("accuracy", "unseen_accuracy", "curve_area")}
+    ranks = pd.DataFrame({score: test.ranks for score, test in tests.items()}).rename_axis("method")
+    verdicts = [
+        f"{score}: Friedman p = {test.p_value:.2g} over {test.n_datasets} sets; "
+        f"critical difference {test.critical_difference:.2f}."
+        for score, test in tests.items()
+    ]
+    control = result.against_control()
+    usual = {result.names[name]: result.wins("core_accuracy", name, "k-means")[0] for name in methods}
+    control.insert(0, "wins over plain k-means", pd.Series(usual))
+    return {
+        "summary": to_markdown(as_text(result.summary()), result.notes()),
+        "control": to_markdown(as_text(control.drop("k-means"))),
+        "ranks": to_markdown(as_text(ranks.sort_values("curve_area")), verdicts),
+        "sets": result.to_markdown("accuracy", "core_accuracy", "core_share", "control_accuracy"),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "--cache", type=Path, help="keep finished runs here, so that an interrupted run resumes"
+    )
+    parser.add_argument("--jobs", type=int, help="the number of processes")
+    parser.add_argument("--write", action="store_true", help=f"rewrite the tables in docs/{PAGE.name}")
+    arguments = parser.parse_args()
+    tables = {"dbscan": dbscan_table()} | comparison_tables(arguments.cache, arguments.jobs)
+    print(*tables.values(), sep="\n")
+    if arguments.write:
+        page = PAGE.read_text(encoding="utf-8")
+        for name, table in tables.items():
+            before, opening, _, closing, after = re.split(f"(<!-- /?comparison:{name} -->)", page)
+            page = f"{before}{opening}\n{table}{closing}{after}"
+        PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
