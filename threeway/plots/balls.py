@@ -15,7 +15,7 @@ from ..rough.balls import Ball
 from . import style
 from .clusters import MOST_POINTS, Plane
 
-MOST_CIRCLES, MOST_NAMES, MOST_CLASSES = 300, 40, 10
+MOST_CIRCLES, MOST_NAMES, MOST_NAMED_ROWS, MOST_CLASSES = 300, 40, 15, 10
 
 
 @style.styled
@@ -38,15 +38,18 @@ def cover(
     shown = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
     codes, classes = pd.factorize(np.asarray(y).ravel(), sort=True)
     colours = dict(zip(classes, style.colours(len(classes)), strict=True))
-    area = np.clip(300 / np.sqrt(len(shown)), 5, 40)
+    area = np.clip(180 / np.sqrt(len(shown)), 4, 30)
     across, up = points[shown].T
     ax.scatter(across, up, area, [colours[classes[code]] for code in codes[shown]], lw=0, zorder=2)
+    if isinstance(Z, pd.DataFrame) and len(Z) <= MOST_NAMED_ROWS:
+        for name, point in zip(Z.index, points, strict=True):
+            ax.annotate(style.literal(name), point, (3, 3), textcoords="offset points", size=8)
     fullest = sorted(balls, key=lambda ball: -len(ball.rows))[:MOST_CIRCLES]
     for ball in fullest:
         centre, colour = (plane.project([ball.centre]) * flat)[0], colours[ball.label]
         look = {"fc": (colour, 0.12), "ec": colour} if ball.purity == 1 else {"fc": "none", "ls": "--"}
         ax.add_patch(Circle(centre, ball.radius, **{"ec": style.INK, "lw": 0.9, **look}))
-    ax.set_aspect("equal", "datalim")
+    ax.set_aspect("equal")
     ax.autoscale_view()
     whole = len(shown) == len(points) and len(fullest) == len(balls)
     part = "" if whole else f"\n{len(shown):,} rows and {len(fullest)} balls drawn"

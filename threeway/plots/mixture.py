@@ -55,6 +55,7 @@ def ellipses(
                 width, height = 2 * deviations * np.sqrt(variances.clip(0))
                 ax.add_patch(Ellipse(mean, width, height, angle=angle, fc=(colour, 0.15), ec=colour))
             ax.plot(*mean, "+", color=colour, ms=9, mew=2)
+    ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel=plane.names[0], ylabel=plane.names[1] if d > 1 else "density")
     ax.set_title(style.literal(title or f"iteration {step.iteration}"))
     return ax

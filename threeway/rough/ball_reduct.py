@@ -111,7 +111,7 @@ class GranularBallReduct(Stepwise, SelectorMixin, BaseEstimator):
     purity : float
         The threshold θ at which a ball counts as pure.
     shuffle : bool
-        Try the attributes in a seeded random order. In column order, early columns go more easily.
+        Try the attributes in a seeded random order. Of two alike, the one tried first tends to go.
     max_rows : int
         A longer table is reduced on a seeded sample of this many rows. Where classes overlap, the balls
         grow in number with the rows, and the time with their square.
