@@ -61,9 +61,7 @@ def dbscan_table():
 
 
 def comparison_tables(cache, n_jobs):
-    variants = {"Lingras–West": tw.RoughKMeans(variant="lingras"), "Peters": tw.RoughKMeans(variant="peters")}
     methods = default_methods()
-    methods = {name: methods[name] for name in ("k-means", "Rough k-means")} | variants | methods
     datasets = {name: prepared(name) for name in NUMERIC_SETS}
     result = tw.compare(methods, datasets, N_SEEDS, cache=cache, n_jobs=n_jobs)
     tests = {score: result.friedman(score) for score in ("accuracy", "unseen_accuracy", "curve_area")}

@@ -153,6 +153,7 @@ def test_without_classes_there_are_internal_scores_only(tmp_path):
     result = tw.compare({"m": MarginKMeans(4)}, {"d": (X, None)}, 1)
     assert result.summary().columns.tolist() == ["core_share", "silhouette", "dbi", "seconds"]
     assert result.scores["n_clusters"].item() == 4
+    assert "no accuracy, for: d." in str(result)
     assert all(path.stat().st_size for path in result.save(tmp_path))
 
 

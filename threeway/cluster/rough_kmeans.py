@@ -39,7 +39,8 @@ class RoughKMeans(ThreeWayClusterer):
     variant : {"pi", "peters", "lingras"}
         With core L, fringe F and U = L ∪ F, a centre is w·mean(L) + (1 − w)·mean(F) for Lingras and West,
         w·mean(L) + (1 − w)·mean(U) for Peters, and the mean of U weighted by 1/|T(x)| for π.
-        Peters and π pin one row into each core first.
+        Peters and π pin one row into each core first. Where clusters overlap, π's centres can run together
+        and leave little but those rows in the cores; lower ``threshold`` or use Peters's form.
     init : "k-means++", "random" or array of shape (clusters, columns)
     threshold : float
         ζ, at least 1. At 1 this is k-means.

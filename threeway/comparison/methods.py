@@ -49,7 +49,9 @@ def default_methods() -> dict[str, Any]:
     """The control, the baselines, the three papers and our own method, at their default settings."""
     return {
         "k-means": MarginKMeans(2),
-        "Rough k-means": tw.RoughKMeans(2),
+        "Rough (LW)": tw.RoughKMeans(2, "lingras"),
+        "Rough (Peters)": tw.RoughKMeans(2, "peters"),
+        "Rough (π)": tw.RoughKMeans(2, "pi"),
         "CE3": tw.ContractionExpansion(MarginKMeans(2)),
         "3W-DBSCAN": tw.ThreeWayDBSCAN(),
         "Set features": tw.SetFeatureClustering(),

@@ -143,6 +143,8 @@ class Comparison:
         lines = [f"Means over {len(self.datasets)} data set(s) and {self.scores['seed'].nunique()} seed(s)."]
         if self.controls:
             lines.append("control_accuracy is k-means cut to the same core share; gain is the lead over it.")
+        if unlabelled := [name for name, data in self.datasets.items() if data.y is None]:
+            lines.append(f"No classes, and so no accuracy, for: {', '.join(unlabelled)}.")
         if self.summary().isna().any(axis=None):
             lines.append("A dash: the method has no such score on some data set. The reason column says why.")
         if (test := self.friedman()).p_value >= 0:

@@ -99,7 +99,7 @@ class _Trial:
         self.template = methods.build(method, data.k, seed)
         self.X = data.X if methods.takes_mixed_table(self.template) else data.Z
         self.numbers = np.asarray(data.Z, dtype=float)
-        self.labels = data.y if method.use_labels else None
+        self.labels: Any = data.y if method.use_labels else None
         self.result = Run()
 
     def run(self) -> Run:
