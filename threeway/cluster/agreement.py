@@ -1,28 +1,14 @@
-"""Averaging clusterings whose clusters are numbered differently, and judging one without labels."""
+"""Judging clusterings without labels, and averaging ones whose clusters are numbered differently."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 NEIGHBOURS = 10
-STARTS, ROUNDS = 5, 4
-LEAST_CUT = 0.01
-POWER = 3
-
-
-def align(votes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Renumber the clusters of each voter (``votes`` is voters × clusters × rows) to agree with the mean.
-
-    Return each voter's order of clusters, and the weighted mean. Matching and averaging alternate as in
-    k-means, from a few starts; the sharpest mean is the one that the voters are closest to.
-    """
-    results = []
-    for mean in votes[:STARTS]:
-        for _ in range(ROUNDS):
-            orders = np.array([linear_sum_assignment(-mean @ vote.T)[1] for vote in votes])
-            mean = np.tensordot(weights, votes[np.arange(len(votes))[:, None], orders], axes=1)
-        results.append((orders, mean))
-    return max(results, key=lambda result: np.square(result[1]).sum())
+LEAST_CUT = 0.005  # added to every cut, so that a perfect family's merit is finite
+SLIVER = 0.3  # a division below this loses merit in proportion: shaving off a few odd rows is easy
+POWER = 4
+STARTS, ROUNDS = 8, 5
 
 
 def neighbours(rows: np.ndarray) -> np.ndarray:
@@ -33,13 +19,51 @@ def neighbours(rows: np.ndarray) -> np.ndarray:
     return first[found][inverse.ravel()]
 
 
-def cuts(labels: np.ndarray, nearest: np.ndarray) -> tuple[float, float]:
-    """The share of neighbours that ``labels`` puts in different clusters, and that share for any two rows."""
+def cut(labels: np.ndarray, nearest: np.ndarray) -> float:
+    """The share of neighbours that are in different clusters."""
+    return float((labels[nearest] != labels[:, None]).mean())
+
+
+def pairs_split(labels: np.ndarray) -> float:
+    """The share of all pairs of rows that are in different clusters: the `cut` of shuffled labels."""
     shares = np.bincount(labels) / len(labels)
-    return float((labels[nearest] != labels[:, None]).mean()), float(1 - shares @ shares)
+    return float(1 - shares @ shares)
 
 
-def weigh(cut: np.ndarray, by_chance: np.ndarray) -> np.ndarray:
-    """Weights that add up to 1: the cube of how many times fewer neighbours are split than by chance."""
-    merit = ((by_chance + 1e-9) / (cut + LEAST_CUT)) ** POWER
-    return merit / merit.sum()
+def division(labels: np.ndarray, rows: np.ndarray) -> float:
+    """How much is divided: the share of pairs split or, if larger, of variance between the clusters."""
+    member, centred = np.eye(labels.max() + 1)[labels], rows - rows.mean(axis=0)
+    between = np.square(member.T @ centred).sum(axis=1) @ (1 / member.sum(axis=0).clip(1))
+    return max(pairs_split(labels), float(between / (np.square(centred).sum() or 1)))
+
+
+def judge(votes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each family's mean `cut`, mean `division` and weight: a good one divides much and cuts little.
+
+    ``votes`` is families × members × clusters × rows.
+    """
+    nearest = neighbours(rows)
+    scores = [[(cut(own, nearest), division(own, rows)) for own in family] for family in votes.argmax(axis=2)]
+    cuts, divisions = np.mean(scores, axis=1).T
+    merit = divisions * np.minimum(divisions / SLIVER, 1) / (cuts + LEAST_CUT) + 1e-9
+    return cuts, divisions, merit**POWER / (merit**POWER).sum()
+
+
+def align(votes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Renumber each member's clusters to agree with the weighted mean of all the votes.
+
+    Return the new orders, families × members × clusters, and that mean. Matching and averaging alternate as
+    in k-means, from a few members of each family; the sharpest mean is the one nearest to the members.
+    """
+    n_families, n_members, k, _ = votes.shape
+    flat = votes.reshape(n_families * n_members * k, -1)
+    shares = np.repeat(weights / n_members, n_members)[:, None, None].astype(votes.dtype)
+    results = []
+    for start in range(min(STARTS, n_families * n_members)):
+        mean = votes[start % n_families, start // n_families]
+        for _ in range(ROUNDS):
+            overlaps = (flat @ mean.T).reshape(-1, k, k)
+            orders = np.array([linear_sum_assignment(overlap.T, maximize=True)[1] for overlap in overlaps])
+            mean = np.hstack(shares * np.eye(k, dtype=votes.dtype)[orders]) @ flat
+        results.append((orders.reshape(n_families, n_members, k), mean))
+    return max(results, key=lambda result: np.square(result[1]).sum())

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..validation import count_distinct_rows
-from .agreement import cuts, neighbours
+from .agreement import cut, neighbours, pairs_split
 from .members import Member, best_kmeans, mixture
 
 MOST_CLUSTERS = 20
@@ -15,7 +15,7 @@ def k_evidence(rows: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """Score each k from 2 up, on the first rows of a shuffled `View`. Higher is better.
 
     ``separation`` is the variance between k-means clusters over that within them, divided by k, since it
-    grows that fast in a plane with no clusters at all. ``cohesion`` is 1 if a shared-shape mixture splits no
+    grows that fast in a plane with no clusters at all (on a line, by k²). ``cohesion`` is 1 if a shared-shape mixture splits no
     neighbours, and 0 if it splits as many as chance would. The score is separation × cohesion³.
     """
     rows = rows[:MOST_ROWS]
@@ -26,12 +26,8 @@ def k_evidence(rows: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     for k in range(2, min(MOST_CLUSTERS, max(2, distinct // 3), distinct) + 1):
         within = min(best_kmeans(rows, k, rng)[2] for _ in range(3))
         labels = Member(np.ones(1), mixture("tied", 0.1, rows, k, rng)).vote(rows).argmax(axis=0)
-        cut, by_chance = cuts(labels, nearest)
-        growth = k**2 if rows.shape[1] == 1 else k
-        lines[k] = (
-            (total - within) / max(within, 1e-9) / growth,
-            max(0, 1 - cut / by_chance) if by_chance else 0,
-        )
+        separation = (total - within) / max(within, 1e-9) / (k**2 if rows.shape[1] == 1 else k)
+        lines[k] = separation, max(0, 1 - cut(labels, nearest) / pairs_split(labels)) if labels.std() else 0
     evidence = pd.DataFrame.from_dict(lines or {1: (0.0, 1.0)}, "index", columns=["separation", "cohesion"])
     evidence.insert(0, "score", evidence["separation"] * evidence["cohesion"] ** 3)
     return evidence.rename_axis("k")

@@ -13,7 +13,7 @@ from ..progress import progress
 from ..regions import Regions
 from ..thresholds import check_thresholds
 from ..validation import check_count, count_distinct_rows, refuse_dask
-from .agreement import align, cuts, neighbours, weigh
+from .agreement import align, judge
 from .base import ThreeWayClusterer
 from .blocks import Block, Rows, check_rows, native_pools, thread_count
 from .choose_k import k_evidence
@@ -22,6 +22,7 @@ from .members import FAMILIES, Member, View, best_kmeans, fit_member
 
 POOL_ROWS, POOL_CELLS = 20_000, 2**24  # the members draw their rows from a sample of at most this size
 JUDGED_ROWS = 2000  # on these, members are matched and families are weighed
+LEAST_WEIGHT = 0.01  # a family below it is not asked
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ class Screen:
 class Family:
     """The members that share a model, and the say that they get.
 
-    ``cut`` is the share of neighbouring rows that the family's own consensus splits, and ``by_chance`` the
-    share of all pairs. ``orders`` renumbers each member's clusters as those of the whole consensus.
+    ``cut`` is the share of neighbouring rows that a member splits, and ``division`` the share of all pairs or
+    of the variance; both are means. ``orders`` renumbers each member's clusters as those of the consensus.
     """
 
     name: str
     cut: float
-    by_chance: float
+    division: float
     weight: float
     reason: str
     view: View = field(repr=False)
@@ -74,8 +75,9 @@ class ThreeWayConsensus(ThreeWayClusterer):
         By default, the k from 2 to 20 with the best score in ``k_evidence_``.
     alpha, beta : float
         The share of the votes that makes a row core, and the share above which it is in a fringe.
-    n_runs : int
-        Members in each family. More make the core depend less on the seed.
+    n_runs : int, optional
+        Members in each family; more make the core depend less on the seed. By default from 160 for a small
+        table, where they are cheap and differ more, down to 40.
     random_state : int, RandomState or None
     n_jobs : int or None
         For fitting the members, through joblib, and threads for placing rows. None leaves the first to
@@ -103,7 +105,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         *,
         alpha: float = 0.8,
         beta: float = 0.2,
-        n_runs: int = 40,
+        n_runs: int | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -117,10 +119,11 @@ class ThreeWayConsensus(ThreeWayClusterer):
     def steps(self, X: Any, y: Any = None) -> Iterator[Screen | Family]:
         """Yield the `Screen`, then each `Family`. ``y`` is ignored."""
         check_thresholds(self.alpha, self.beta)
-        check_count(self.n_runs, "n_runs")
         k = 1 if self.n_clusters is None else check_count(self.n_clusters, "n_clusters")
         refuse_dask(self, X)
         rows = check_rows(self, X, 1, k).X
+        usual = int(np.clip(2000 / len(rows) ** 0.5, 40, 160))
+        n_runs = usual if self.n_runs is None else check_count(self.n_runs, "n_runs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
         with native_pools().limit(limits=1, user_api="blas"):  # its threads would change the last digits
@@ -131,8 +134,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
             judged = View.of(pool)(pool[: max(JUDGED_ROWS, 10 * k)])
             self.k_evidence_ = k_evidence(judged, rng) if self.n_clusters is None else None
             self.n_clusters_ = k if self.k_evidence_ is None else int(self.k_evidence_["score"].idxmax())
-            # Steps 3 and 4: fit the members, match their clusters and weigh the families.
-            self.families_ = self._fit_families(pool, neighbours(judged), rng)
+            self.families_ = self._fit_families(pool, judged, n_runs, rng)
         yield Screen(len(sample), len(sample) - len(pool), "far from all of a few rough k-means clusters")
         yield from self.families_
 
@@ -152,34 +154,31 @@ class ThreeWayConsensus(ThreeWayClusterer):
         best = membership.max(axis=1)
         return (best < self.alpha) & (sureness - best > 1 - sureness)
 
-    def _fit_families(self, pool: np.ndarray, nearest: np.ndarray, rng: np.random.Generator) -> list[Family]:
-        views, members, orders, means = [], [], [], []
-        for name, (scaling, model) in FAMILIES.items():
-            view = View.of(pool, scaling)
-            seen = view(pool)
-            jobs = (delayed(fit_member)(model, seen, self.n_clusters_, own) for own in rng.spawn(self.n_runs))
+    def _fit_families(
+        self, pool: np.ndarray, judged: np.ndarray, n_runs: int, rng: np.random.Generator
+    ) -> list[Family]:
+        # Step 3: fit the members.
+        views, members = [], []
+        votes = np.empty((len(FAMILIES), n_runs, self.n_clusters_, len(judged)), np.float32)
+        for f, (name, (scaling, model)) in enumerate(FAMILIES.items()):
+            views.append(View.of(pool, scaling))
+            seen = views[f](pool)
+            jobs = (delayed(fit_member)(model, seen, self.n_clusters_, own) for own in rng.spawn(n_runs))
             run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
-            fitted = list(progress(run(jobs), name, self.n_runs))
-            votes = np.stack([member.vote(seen[: len(nearest)]) for member in fitted])
-            order, mean = align(votes, np.full(self.n_runs, 1 / self.n_runs))
-            views.append(view), members.append(fitted), orders.append(order), means.append(mean)
+            members.append(list(progress(run(jobs), name, n_runs)))
+            # Rounded, because the tiniest float32 numbers make arithmetic crawl.
+            votes[f] = [member.vote(seen[: len(judged)]).round(6) for member in members[f]]
 
-        cut, by_chance = np.transpose([cuts(mean.argmax(axis=0), nearest) for mean in means])
-        weights = weigh(cut, by_chance)
-        renumber, _ = align(np.stack(means), weights)
-        return [
-            Family(
-                name,
-                cut[f],
-                by_chance[f],
-                weights[f],
-                f"splits {cut[f]:.1%} of neighbours; chance would split {by_chance[f]:.0%}",
-                views[f],
-                members[f],
-                orders[f][:, renumber[f]],
-            )
-            for f, name in enumerate(FAMILIES)
+        # Step 4: weigh the families, and match the members' clusters.
+        cuts, divisions, weights = judge(votes, judged)
+        weights[weights < LEAST_WEIGHT] = 0
+        weights /= weights.sum()
+        orders, _ = align(votes, weights)
+        reasons = [
+            f"splits {cut:.1%} of neighbours to divide {part:.0%}"
+            for cut, part in zip(cuts, divisions, strict=True)
         ]
+        return list(map(Family, FAMILIES, cuts, divisions, weights, reasons, views, members, orders))
 
     def _place(self, rows: np.ndarray) -> Regions:
         return self._regions(rows).demote(self.far_rows_.predict(rows))
@@ -189,7 +188,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         return Regions(membership, self.alpha, self.beta, confidence=confidence)
 
     def _tally(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The memberships, their log-odds, and the mean share of its vote that a member gives its favourite."""
+        """The memberships, their log-odds, and how sure the members are of their own favourites."""
         table = Rows(rows, thread_count(self.n_jobs)).stack(self.n_clusters_ + 2, float, self._tally_block)
         return table[:, :-2], table[:, -2], table[:, -1]
 

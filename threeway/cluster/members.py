@@ -23,8 +23,6 @@ MOST_COLUMNS = 40  # a wider table is cut to this many principal components
 STARTS = 5
 TEMPERATURE = 2  # posteriors are too sure of themselves, so their logarithms are halved
 LANDMARKS, LINKS = 300, 5
-WHITE = 0.1
-TAU = 0.01
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,8 @@ class View:
         seen = centred @ matrix
         if scaling == "whitened":
             variances, axes = np.linalg.eigh(seen.T @ seen)
-            whiten = axes / np.sqrt(variances + WHITE * variances.mean()) @ axes.T
+            # The ridge keeps directions with next to no variance from being blown up.
+            whiten = axes / np.sqrt(variances + 0.1 * variances.mean()) @ axes.T
             matrix, seen = matrix @ whiten, seen @ whiten
         return cls(centre, scale[:, None] * matrix / seen.std())
 
@@ -136,7 +135,7 @@ def graph(rows: np.ndarray, k: int, rng: np.random.Generator) -> Landmarks:
 
     affinity = (links.T @ links).toarray()
     degree = affinity.sum(axis=1)
-    scale = (degree + TAU * degree.mean())[:, None] ** -0.5
+    scale = (degree + 0.01 * degree.mean())[:, None] ** -0.5  # regularised, against stray landmarks
     embedded = links @ (scale * eigh(scale * affinity * scale.T, subset_by_index=(m - k, m - 1))[1])
     embedded /= np.linalg.norm(embedded, axis=1, keepdims=True) + 1e-12
     counts = links.T @ np.eye(k)[best_kmeans(embedded, k, rng)[0]]
@@ -146,7 +145,7 @@ def graph(rows: np.ndarray, k: int, rng: np.random.Generator) -> Landmarks:
 
 FAMILIES: dict[str, tuple[str, Model]] = {
     "k-means": ("given", spheres),
-    "shared shape": ("given", partial(mixture, "tied", 0.1)),
+    "shared shape": ("standardised", partial(mixture, "tied", 0.1)),
     "own shapes": ("standardised", partial(mixture, "full", 0.2)),
     "graph": ("whitened", graph),
 }
