@@ -99,7 +99,7 @@ def test_fits_survive_the_loss_of_a_worker(client):
 @pytest.mark.usefixtures("in_process")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_sampled_start_is_the_same_and_no_rows_reach_the_client(method, monkeypatch):
-    monkeypatch.setattr("threeway.cluster.kmeans_runs.SEED_ROWS", 100)
+    monkeypatch.setattr("threeway.cluster.kmeans_runs.SAMPLE_CELLS", 400)
     expected = method.fit(X).regions_
     with monkeypatch.context() as patch:
         patch.setattr(da.Array, "compute", lambda *_, **__: pytest.fail("an array was collected"))

@@ -150,8 +150,7 @@ def to_tiles(X: np.ndarray) -> np.ndarray:
     n, d = X.shape
     tiles = scratch((n + WIDTH - 1) // WIDTH, d)
     for t in range(len(tiles)):
-        for lane in range(WIDTH):
-            row = min(t * WIDTH + lane, n - 1)
-            for column in range(d):
-                tiles[t, column, lane] = X[row, column]
+        for column in range(d):
+            for lane in range(WIDTH):
+                tiles[t, column, lane] = X[np.uintp(min(t * WIDTH + lane, n - 1)), column]
     return tiles

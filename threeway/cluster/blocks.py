@@ -5,6 +5,7 @@ changes a digit.
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial, reduce
@@ -52,15 +53,11 @@ def in_threads(function: Callable[[Any], Any], items: Sequence[Any], threads: in
 
 
 class Block:
-    """Some rows, and what a loop wants to remember about them. On Dask it is made afresh for each pass."""
+    """Some rows during one pass. ``memo`` lasts from pass to pass in memory; on Dask it starts empty."""
 
-    def __init__(self, X: np.ndarray) -> None:
-        self.X = as_rows(X)
-        self.memo: dict[str, Any] = {}
-
-    @cached_property
-    def tiles(self) -> np.ndarray:
-        return to_tiles(self.X)
+    def __init__(self, X: np.ndarray, memo: dict[str, Any] | None = None) -> None:
+        self.X, self.memo = as_rows(X), {} if memo is None else memo
+        self.tiles = to_tiles(self.X)
 
 
 class Columns(NamedTuple):
@@ -74,15 +71,19 @@ class Rows:
 
     def __init__(self, X: Array, threads: int = 1, least: int = 0) -> None:
         self.X, self.threads, self.least = X, threads, least
+        self.memos: dict[int, dict[str, Any]] = defaultdict(dict)
 
-    @cached_property
-    def _blocks(self) -> list[Block]:
+    def _map(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Iterator[Any]:
         size = -(-max(BLOCK_CELLS // self.X.shape[1], self.least, 256) // WIDTH) * WIDTH
-        return [Block(self.X[start : start + size]) for start in range(0, len(self.X), size)]
+
+        def visit(start: int) -> Any:
+            return function(Block(self.X[start : start + size], self.memos[start]), *args)
+
+        return in_threads(visit, range(0, len(self.X), size), self.threads)
 
     def reduce(self, merge: Callable[[Any, Any], Any], function: Callable[..., Any], *args: Any) -> Any:
         """Merge ``function(block, *args)`` over the blocks."""
-        return reduce(merge, in_threads(lambda block: function(block, *args), self._blocks, self.threads))
+        return reduce(merge, self._map(function, args))
 
     def total(self, function: Callable[..., tuple[Any, ...]], *args: Any) -> tuple[Any, ...]:
         """Add up the tuples ``function(block, *args)``."""
@@ -91,14 +92,10 @@ class Rows:
     def stack(self, width: int, dtype: Any, function: Callable[..., np.ndarray], *args: Any) -> Array:
         """Stack the rows × ``width`` arrays ``function(block, *args)``."""
         stacked, start = np.empty((len(self.X), width), dtype), 0
-        for part in in_threads(lambda block: function(block, *args), self._blocks, self.threads):
+        for part in self._map(function, args):
             stacked[start : start + len(part)] = part
             start += len(part)
         return stacked
-
-    def forget(self) -> None:
-        """Free the blocks' tiles and memos."""
-        vars(self).pop("_blocks", None)
 
     def on_sample(self, size: int, rng: np.random.Generator, function: Callable[..., Any]) -> Any:
         """``function(sample, rng, threads)`` on at most ``size`` of the rows, kept in order."""

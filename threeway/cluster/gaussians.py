@@ -52,7 +52,10 @@ class Gaussians:
     def log_joint(self, block: Block) -> np.ndarray:
         """Components × rows: log πⱼ N(x | μⱼ, Σⱼ)."""
         means, whiten = (np.require(array, requirements=["C", "W"]) for array in (self.means, self.whiten))
-        return self._log_peaks[:, None] - mahalanobis(block.tiles, means, whiten)[:, : len(block.X)] / 2
+        log_joint = mahalanobis(block.tiles, means, whiten)[:, : len(block.X)]
+        log_joint *= -0.5
+        log_joint += self._log_peaks[:, None]
+        return log_joint
 
 
 def diagonals(matrices: np.ndarray) -> np.ndarray:
@@ -62,9 +65,10 @@ def diagonals(matrices: np.ndarray) -> np.ndarray:
 
 def expect(block: Block, mixture: Gaussians, origins: np.ndarray) -> tuple[np.ndarray, ...]:
     """The E step: the log-likelihood, and the moments of the rows weighted by their posteriors."""
-    log_joint = mixture.log_joint(block)
-    peak = log_joint.max(axis=0)
-    posteriors = np.exp(np.maximum(log_joint - peak, LEAST_LOG_WEIGHT))
+    posteriors = mixture.log_joint(block)  # turned into posteriors in place, to stay in the cache
+    peak = posteriors.max(axis=0)
+    posteriors -= peak
+    np.exp(np.maximum(posteriors, LEAST_LOG_WEIGHT, out=posteriors), out=posteriors)
     evidence = posteriors.sum(axis=0)
     posteriors /= evidence
     diagonal = mixture.covariances.shape[1] == 1

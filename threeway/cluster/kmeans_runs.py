@@ -1,5 +1,6 @@
 """Many k-means runs at once: each pass over a block of rows serves every run that is still moving."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,18 +14,36 @@ from .blocks import Block, Rows, in_threads
 
 MAX_ITER = 300
 TOLERANCE = 1e-4  # of the mean column variance, on the centres' squared shift: scikit-learn's rule
-SEED_ROWS, SEED_CELLS = 100_000, 2**24  # starts are drawn from a sample of at most this size
+VOTING_SAMPLE, MIXTURE_SAMPLE, SAMPLE_CELLS = 100_000, 20_000, 2**24  # the most that starts are drawn from
 
 
 def draw_starts(rows: Rows, n_runs: int, k: int, init: str, random_state: Any) -> np.ndarray:
     """Runs × k × columns: the rows that each run starts from."""
     if not isinstance(init, str) or init not in ("k-means++", "random"):
         raise ValueError(f"init must be 'k-means++' or 'random'; got {init!r}.")
+    return _on_sample(rows, VOTING_SAMPLE, k, random_state, partial(_starts, n_runs, k, init))
+
+
+def best_centres(rows: Rows, n_runs: int, k: int, random_state: Any) -> np.ndarray:
+    """The centres of the best of several runs. They compete on a sample, and the winner goes on alone."""
+    centres, n_sampled = _on_sample(rows, MIXTURE_SAMPLE, k, random_state, partial(_best_run, n_runs, k))
+    return centres if n_sampled == len(rows.X) else run_kmeans(rows, centres[None])[0][0]
+
+
+def _on_sample(rows: Rows, most: int, k: int, random_state: Any, function: Callable[..., Any]) -> Any:
     if k >= UNASSIGNED:
         raise ValueError(f"n_clusters must be below {UNASSIGNED}; got {k}.")
     rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-    size = max(min(SEED_ROWS, SEED_CELLS // rows.X.shape[1]), 10 * k)
-    return rows.on_sample(size, rng, partial(_starts, n_runs, k, init))
+    return rows.on_sample(max(min(most, SAMPLE_CELLS // rows.X.shape[1]), 20 * k), rng, function)
+
+
+def _best_run(
+    n_runs: int, k: int, X: np.ndarray, rng: np.random.Generator, threads: int
+) -> tuple[np.ndarray, int]:
+    starts = _starts(n_runs, k, "k-means++", X, rng, threads)
+    centres, _, inertia = run_kmeans(Rows(X, threads, 2 * n_runs * k), starts)
+    # Runs that end in one partition differ by rounding, which must not decide the clusters' numbers.
+    return centres[np.argmax(inertia <= inertia.min() * (1 + 1e-9))], len(X)
 
 
 def _starts(
@@ -58,7 +77,9 @@ def run_kmeans(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
         moving = moving[has_empty | (((new - old) ** 2).sum(axis=(1, 2)) > tolerance)]
         if not len(moving):
             break
-    return centres, iterations, rows.total(cluster_sums, centres, np.arange(len(starts)))[1]
+    _, inertia = rows.total(cluster_sums, centres, np.arange(len(starts)))
+    rows.memos.clear()
+    return centres, iterations, inertia
 
 
 def spread_runs(rows: Rows, starts: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, ...]:

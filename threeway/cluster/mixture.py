@@ -15,7 +15,7 @@ from ..validation import check_count
 from .base import BlockClusterer
 from .blocks import Block, Rows, check_rows, native_pools
 from .gaussians import Gaussians, diagonals, expect, partition_moments
-from .kmeans_runs import draw_starts, run_kmeans
+from .kmeans_runs import best_centres
 
 N_STARTS = 10
 POOLED_SHARE = 1e-4  # of each column's within-cluster variance, added to every covariance
@@ -177,11 +177,7 @@ class ThreeWayGaussianMixture(BlockClusterer):
     def _start(self, rows: Rows, kind: str) -> Gaussians:
         k, d = self.n_clusters, rows.X.shape[1]
         if self.means_init is None:
-            runs, _, inertia = run_kmeans(
-                rows, draw_starts(rows, N_STARTS, k, "k-means++", self.random_state)
-            )
-            # Runs that end in one partition differ by rounding, which must not decide the clusters' numbers.
-            centres = runs[np.argmax(inertia <= inertia.min() * (1 + 1e-9))]
+            centres = best_centres(rows, N_STARTS, k, self.random_state)
         else:
             centres = np.array(self.means_init, dtype=float, order="C")
             if centres.shape != (k, d) or not np.isfinite(centres).all():

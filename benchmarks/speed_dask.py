@@ -1,0 +1,47 @@
+"""Fit an array larger than the workers' combined memory limit. speed.py runs this."""
+
+import time
+from collections.abc import Iterator
+
+import dask.array as da
+import numpy as np
+from distributed import Client, LocalCluster
+from scipy.spatial.distance import cdist
+from speed_pairs import Row, verdict
+
+import threeway as tw
+
+N_CHUNKS, CHUNK_ROWS, N_COLUMNS, WORKER_BYTES = 40, 200_000, 32, 800e6
+# Blobs far apart need few passes: the point here is memory.
+CENTRES = np.random.default_rng(0).normal(scale=20, size=(4, N_COLUMNS))
+
+
+def make_chunk(block_id: tuple[int, int]) -> np.ndarray:
+    """Stands for reading a chunk from storage: it is made again on every pass."""
+    noise = np.random.default_rng(block_id[0]).random((CHUNK_ROWS // 4, 4, N_COLUMNS))
+    noise += CENTRES - 0.5
+    return noise.reshape(CHUNK_ROWS, N_COLUMNS)
+
+
+def measure() -> Iterator[Row]:
+    X = da.map_blocks(make_chunk, chunks=((CHUNK_ROWS,) * N_CHUNKS, (N_COLUMNS,)), meta=np.empty((0, 0)))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, memory_limit=WORKER_BYTES, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        workers = set(client.nthreads())
+        for model in tw.VotingKMeans(4, random_state=0), tw.ThreeWayGaussianMixture(4, random_state=0):
+            start = time.perf_counter()
+            cores = model.fit(X).regions_.core.sum(axis=0).compute()
+            seconds = time.perf_counter() - start
+            centres = model.means_ if hasattr(model, "means_") else model.cluster_centers_
+            right = cdist(CENTRES, centres).min(axis=1).max() < 0.01 and (cores == len(X) // 4).all()
+            yield {
+                "Method": f"`{type(model).__name__}`",
+                "Array": f"{len(X):,} × {N_COLUMNS}, {X.nbytes / 1e9:.2f} GB",
+                "Workers' limit": f"2 × {WORKER_BYTES / 1e9} GB",
+                "Fit and count the cores, s": f"{seconds:.0f}",
+                "Workers restarted": str(len(workers - set(client.nthreads()))),
+                "Equivalent": verdict(right, "the generating centres and sizes"),
+            }
