@@ -243,3 +243,13 @@ def test_mushroom_as_printed_is_shattered(shared):
     X = pd.read_csv(shared / "data" / "mushroom.csv").drop(columns="class")
     sizes = np.bincount(SetFeatureClustering(similarity="paper").fit_predict(X))
     assert (len(sizes), sizes.max()) == (718, 28)
+
+
+def test_a_dask_array_is_placed_block_by_block_but_not_fitted():
+    da = pytest.importorskip("dask.array")
+    X, _ = corners()
+    blocks = da.from_array(X, chunks=(50, 2))
+    model = SetFeatureClustering(4).fit(X)
+    np.testing.assert_array_equal(model.predict_regions(blocks).compute().core, model.regions_.core)
+    with pytest.raises(TypeError, match="Dask"):
+        model.fit(blocks)

@@ -20,16 +20,18 @@ from ..validation import check_n_clusters, count_distinct_rows
 
 @dataclass(frozen=True, eq=False)
 class ValueCodes:
-    """For each attribute, its cuts (an array) or its categories (an Index).
+    """For each attribute, its cuts (an array) or the code of each category (a dict).
 
     A gap is a value of its own, with the last code. A category that was never seen is -1.
     """
 
-    levels: dict[Hashable, np.ndarray | pd.Index]
+    levels: dict[Hashable, np.ndarray | dict[Any, int]]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, cuts: dict[Hashable, np.ndarray]) -> ValueCodes:
-        return cls({name: cuts[name] if name in cuts else _factorize(frame[name])[1] for name in frame})
+    def of(cls, frame: pd.DataFrame, cuts: dict[Hashable, np.ndarray]) -> tuple[ValueCodes, np.ndarray]:
+        """Learn the categories of the columns that have no ``cuts``. Return the frame's codes too."""
+        coding = cls({name: cuts.get(name, {}) for name in frame})
+        return coding, coding.encode(frame, learn=True)
 
     def keep(self, names: Iterable[Hashable]) -> ValueCodes:
         return ValueCodes({name: self.levels[name] for name in names})
@@ -42,7 +44,7 @@ class ValueCodes:
     def n_values(self) -> np.ndarray:
         return np.array([len(level) + 1 + isinstance(level, np.ndarray) for level in self.levels.values()])
 
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+    def encode(self, frame: pd.DataFrame, learn: bool = False) -> np.ndarray:
         """Rows × attributes."""
         codes = np.empty((len(self.levels), len(frame)), dtype=np.int32)
         for j, (name, level) in enumerate(self.levels.items()):
@@ -50,8 +52,11 @@ class ValueCodes:
                 values = numbers_of(frame[name])
                 codes[j] = np.where(np.isnan(values), len(level) + 1, level.searchsorted(values, "right"))
             else:
-                own_codes, found = _factorize(frame[name])
-                codes[j] = np.append(level.get_indexer(found), len(level))[own_codes]
+                own_codes, found = pd.factorize(frame[name].array)
+                known = [
+                    level.setdefault(v, len(level)) if learn else level.get(v, -1) for v in found.tolist()
+                ]
+                np.array([*known, len(level)], dtype=np.int32).take(own_codes, out=codes[j], mode="wrap")
         return np.ascontiguousarray(codes.T)
 
     def values(self) -> dict[Hashable, list]:
@@ -85,10 +90,10 @@ def choose_attributes(
         reason = "the reduct" if used_labels else "the labels give too few cells"
     if not used_labels:
         numbers, bins = numeric_columns(frame), "up to 3"
-        coding = ValueCodes.of(frame, {name: label_free_cuts(numbers[name]) for name in numbers})
-        if count_distinct_rows(codes := coding.encode(frame), k) < k:
-            coding = ValueCodes.of(frame, {name: kmeans_cuts(numbers[name], k) for name in numbers})
-            codes, bins = coding.encode(frame), str(k)
+        coding, codes = ValueCodes.of(frame, {name: label_free_cuts(numbers[name]) for name in numbers})
+        if count_distinct_rows(codes, k) < k:
+            coding, codes = ValueCodes.of(frame, {name: kmeans_cuts(numbers[name], k) for name in numbers})
+            bins = str(k)
             check_n_clusters(codes, k)
         reason += f", so {bins} k-means bins for each numeric column, and no reduction"
     if similarity == "share" and (codes != codes[0]).any():
@@ -101,8 +106,7 @@ def choose_attributes(
 def _cut_and_reduce(frame: pd.DataFrame, y: Any, random_state: Any) -> Generator[Any, None, ValueCodes]:
     discretizer, reduction = HypercubeDiscretizer(random_state), RoughSetReduct()
     yield from discretizer.steps(frame, y)  # Stage 1
-    coding = ValueCodes.of(frame, discretizer.cuts_)
-    coding, codes = _drop_constant(coding, coding.encode(frame))
+    coding, codes = _drop_constant(*ValueCodes.of(frame, discretizer.cuts_))
     if not coding.levels:
         return coding
     table = pd.DataFrame(codes, frame.index, list(coding.levels), dtype="category")
@@ -113,11 +117,6 @@ def _cut_and_reduce(frame: pd.DataFrame, y: Any, random_state: Any) -> Generator
 def _drop_constant(coding: ValueCodes, codes: np.ndarray) -> tuple[ValueCodes, np.ndarray]:
     varies = (codes != codes[0]).any(axis=0)
     return coding.keep(compress(coding.levels, varies)), codes.compress(varies, axis=1)
-
-
-def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    codes, found = pd.factorize(column.array)
-    return codes, pd.Index(np.asarray(found, dtype=object), dtype=object)
 
 
 def kmeans_cuts(values: np.ndarray, n_bins: int) -> np.ndarray:
@@ -152,7 +151,8 @@ def label_free_cuts(values: np.ndarray) -> np.ndarray:
 
 
 def _spread(values: np.ndarray, cuts: np.ndarray) -> float:
-    """The sum of squares within the bins."""
+    """The sum of squares within the bins, in units of the range."""
     bins = cuts.searchsorted(values, "right")
+    values = values / (np.ptp(values) or 1)
     means = np.bincount(bins, values) / np.bincount(bins)
     return float(np.square(values - means[bins]).sum())

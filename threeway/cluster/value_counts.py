@@ -24,10 +24,10 @@ class Merge:
 
 def one_hot(codes: np.ndarray, n_values: np.ndarray) -> sparse.csr_array:
     """Rows × values, with a 1 for each value of the row. A negative code is a value never seen."""
-    seen = codes >= 0
-    columns = (codes + (np.cumsum(n_values) - n_values).astype(np.int32))[seen]
-    starts = np.concatenate([[0], np.cumsum(seen.sum(axis=1))])
-    return sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(codes), n_values.sum()))
+    columns = np.maximum(codes, 0) + (np.cumsum(n_values) - n_values).astype(np.int32)
+    starts = np.arange(0, codes.size + 1, codes.shape[1], dtype=np.int32 if codes.size < 2**31 else np.int64)
+    ones = (codes >= 0).astype(float).ravel()
+    return sparse.csr_array((ones, columns.ravel(), starts), shape=(len(codes), n_values.sum()))
 
 
 def value_shares(values: sparse.csr_array, cluster: np.ndarray) -> sparse.csr_array:
@@ -62,7 +62,10 @@ def merge_by_ward(
     np.fill_diagonal(cost, np.inf)
     partner, cheapest = cost.argmin(axis=1), cost.min(axis=1)
     for left in range(len(sizes) - 1, n_clusters - 1, -1):
-        first = int(cheapest.argmin())
+        # A union is never cheaper than both its parts, so an old entry is a lower bound until renewed.
+        while cost[first := int(cheapest.argmin()), partner[first]] != cheapest[first]:
+            partner[first] = cost[first].argmin()
+            cheapest[first] = cost[first, partner[first]]
         a, b = sorted((first, int(partner[first])))
         yield Merge(a, b, int(sizes[a] + sizes[b]), float(cost[a, b]), left)
         # Lance and Williams: the costs of the union follow from those of its parts.
@@ -71,9 +74,4 @@ def merge_by_ward(
         cost[b] = cost[:, b] = np.inf
         sizes[a] += sizes[b]
         group[group == b] = a
-        # A union is never cheaper than both its parts, so only their partners need a new search.
-        partner[[a, b]] = a
-        stale = np.flatnonzero((partner == a) | (partner == b))
-        partner[stale], cheapest[stale] = cost[stale].argmin(axis=1), cost[stale].min(axis=1)
-        partner[b] = b
     return np.unique(group, return_inverse=True)[1]

@@ -110,12 +110,13 @@ def scan(record: Scan, ax: Axes | None = None) -> Axes:
 def shared_values(table: pd.DataFrame, record: Scan, ax: Axes | None = None) -> Axes:
     """A discrete table with its rows grouped by scan cluster, coloured where the whole cluster agrees.
 
-    It shows the first 24 attributes, of as many of the oldest clusters as fit in 200 rows.
+    It shows the first 24 attributes and the 24 oldest clusters, as evenly spaced rows past 400.
     """
-    order = np.argsort(record.joined, kind="stable")
+    order = np.argsort(record.joined, kind="stable")[: record.found.sizes[:MOST_NAMES].sum()]
     cluster, rows = record.joined[order], table.iloc[record.positions[order], :MOST_NAMES]
-    agrees = (rows.groupby(cluster).transform("nunique", dropna=False) == 1).to_numpy()[:200]
-    cluster, rows = cluster[:200], rows[:200]
+    agrees = (rows.groupby(cluster).transform("nunique", dropna=False) == 1).to_numpy()
+    drawn = slice(None, None, 1 + len(rows) // 400)
+    cluster, rows, agrees = cluster[drawn], rows.iloc[drawn], agrees[drawn]
     small = len(rows) <= MOST_NAMES and rows.shape[1] <= 8
     ax = style.axes(ax, (6.4, 1 + 0.3 * len(rows) if small else 5.2))
     sns.heatmap(
@@ -135,6 +136,8 @@ def shared_values(table: pd.DataFrame, record: Scan, ax: Axes | None = None) -> 
         np.flatnonzero(np.diff(cluster)) + 1, 0, rows.shape[1], color=style.INK, lw=0.8 if small else 0.3
     )
     ax.tick_params(axis="y", rotation=0)
+    if rows.shape[1] > 5:
+        ax.tick_params(axis="x", rotation=90)
     ax.set(ylabel="rows, by scan cluster")
     return ax
 

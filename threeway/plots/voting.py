@@ -59,11 +59,13 @@ def frequencies(labelings: Any, steps: Iterable, ax: Axes | None = None) -> Axes
     taken = {step.rank: step.cluster for step in steps if isinstance(step, SignatureTrial) and step.taken}
     ranks = sorted({*range(1, min(len(counts), MOST_NAMES) + 1), *taken})
     colours = dict(zip(taken, style.colours(len(taken)), strict=True))
-    ax = style.axes(ax, (6.4, 3.2))
+    ax, turn = style.axes(ax, (7.2, 3.2)), 90 if len(ranks) > MOST_NAMES else 0
+    ax.margins(y=0.15)
     bars = ax.bar(
         list(map(str, ranks)), counts[np.subtract(ranks, 1)], color=[colours.get(r, "#BBBBBB") for r in ranks]
     )
-    ax.bar_label(bars, [f"P{taken[rank]}" if rank in taken else "" for rank in ranks])
+    ax.bar_label(bars, [f"P{taken[rank]}" if rank in taken else "" for rank in ranks], rotation=turn)
+    ax.tick_params(axis="x", rotation=turn)
     ax.set(xlabel=f"signature, by rank (of {len(counts):,})", ylabel="rows")
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
     return ax
