@@ -15,8 +15,8 @@ def k_evidence(rows: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """Score each k from 2 up, on the first rows of a shuffled `View`. Higher is better.
 
     ``separation`` is the variance between k-means clusters over that within them, divided by k, since it
-    grows that fast in a plane with no clusters at all (on a line, by k²). ``cohesion`` is 1 if a shared-shape mixture splits no
-    neighbours, and 0 if it splits as many as chance would. The score is separation × cohesion³.
+    grows that fast in a plane with no clusters at all (on a line, by k²). ``cohesion`` is 1 if a shared-shape
+    mixture splits no neighbours, and 0 if it splits as many as chance. The score is separation × cohesion³.
     """
     rows = rows[:MOST_ROWS]
     nearest, total = neighbours(rows), rows.var(axis=0).mean()

@@ -77,7 +77,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         The share of the votes that makes a row core, and the share above which it is in a fringe.
     n_runs : int, optional
         Members in each family; more make the core depend less on the seed. By default from 160 for a small
-        table, where they are cheap and differ more, down to 40.
+        table, where they are cheap and differ more, down to 20 at 100,000 rows.
     random_state : int, RandomState or None
     n_jobs : int or None
         For fitting the members, through joblib, and threads for placing rows. None leaves the first to
@@ -121,8 +121,8 @@ class ThreeWayConsensus(ThreeWayClusterer):
         check_thresholds(self.alpha, self.beta)
         k = 1 if self.n_clusters is None else check_count(self.n_clusters, "n_clusters")
         refuse_dask(self, X)
-        rows = check_rows(self, X, 1, k).X
-        usual = int(np.clip(2000 / len(rows) ** 0.5, 40, 160))
+        rows = check_rows(self, X, k, least=0)[0].X
+        usual = int(np.clip(640 / len(rows) ** 0.3, 20, 160))
         n_runs = usual if self.n_runs is None else check_count(self.n_runs, "n_runs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
