@@ -63,7 +63,7 @@ def test_an_empty_cluster_takes_the_farthest_row_as_in_scikit_learn():
     X = np.random.default_rng(0).normal(size=(70, 2))
     start = np.array([[0, 0], [1, 1], [99, 99.0]])
     assert_array_equal(lloyd(X, start)[0], KMeans(3, init=start, n_init=1, tol=0).fit(X).labels_)
-    centres, _, _ = run_kmeans(Rows(X), np.array([[[0, 0], [99, 99], [99, 99.0]]]))
+    centres, _, _ = run_kmeans(Rows(X), np.array([[[0, 0], [99, 99], [99, 99.0]]]), 1.0)
     assert len(np.unique(cdist(X, centres[0]).argmin(axis=1))) == 3
 
 
@@ -88,7 +88,7 @@ def test_runs_over_many_blocks_match_scikit_learn():
     X[:800, :3] += 2
     starts = X[:12].reshape(3, 4, 70)
     for start, centres, iterations, inertia in zip(
-        starts, *run_kmeans(Rows(X, threads=2), starts), strict=True
+        starts, *run_kmeans(Rows(X, threads=2), starts, X.var(axis=0).mean()), strict=True
     ):
         peer = KMeans(4, init=start, n_init=1).fit(X)
         assert_allclose(centres, peer.cluster_centers_, atol=1e-10)

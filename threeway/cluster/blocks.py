@@ -8,7 +8,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import joblib
@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 from .._kernels.kmeans import as_rows
 from .._kernels.lanes import WIDTH, to_tiles
 from ..regions import Array, is_dask
-from ..validation import check_n_clusters, check_numbers, count_distinct_rows
+from ..validation import check_numbers
 
 BLOCK_CELLS = 2**16  # with its tiles, a block stays in one core's cache while every run visits it
 LARGEST_VALUE = 1e140  # beyond it, or below its inverse, sums of squares leave float64
@@ -69,12 +69,14 @@ class Columns(NamedTuple):
 class Rows:
     """Rows in memory. A block has at least ``least`` rows, so that its statistics are smaller than it."""
 
+    columns: Columns  # set by `check_rows`
+
     def __init__(self, X: Array, threads: int = 1, least: int = 0) -> None:
         self.X, self.threads, self.least = X, threads, least
         self.memos: dict[int, dict[str, Any]] = defaultdict(dict)
 
     def _map(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Iterator[Any]:
-        size = -(-max(BLOCK_CELLS // self.X.shape[1], self.least, 256) // WIDTH) * WIDTH
+        size = -(-max(BLOCK_CELLS // self.X.shape[1], self.least, 4 * WIDTH) // WIDTH) * WIDTH
 
         def visit(start: int) -> Any:
             return function(Block(self.X[start : start + size], self.memos[start]), *args)
@@ -105,11 +107,6 @@ class Rows:
 
     def _on_whole(self, function: Callable[..., Any], sample: Array, rng: np.random.Generator) -> Any:
         return function(sample, rng, self.threads)
-
-    @cached_property
-    def columns(self) -> Columns:
-        n, _, squares, low, high = self.reduce(_merge_columns, _describe_columns)
-        return Columns(low, high, np.where(low < high, squares / n, 0.0))
 
 
 class DaskRows(Rows):
@@ -165,23 +162,26 @@ def whole_rows(X: Array) -> Array:
 
 
 def check_rows(estimator: BaseEstimator, X: Any, n_runs: int, k: int) -> Rows:
-    """Validate X for a fit with ``n_runs`` k-means runs of k clusters, without collecting a Dask array."""
+    """Validate X for a fit of ``n_runs`` models of k clusters, without collecting a Dask array."""
     threads, least = thread_count(estimator.n_jobs), 2 * n_runs * k
     if is_dask(X):
         rows: Rows = DaskRows(whole_rows(X), threads, least)
         check_numbers(estimator, np.zeros((1, X.shape[1]), X.dtype))
-        examples = rows.reduce(partial(_merge_examples, k), _examples, k)
     else:
-        examples = check_numbers(estimator, X)
-        rows = Rows(examples, threads, least)
-    largest = max(-rows.columns.low.min(), rows.columns.high.max())
-    if largest and not 1 / LARGEST_VALUE < largest < LARGEST_VALUE:
+        rows = Rows(check_numbers(estimator, X), threads, least)
+    n, _, squares, low, high, examples = rows.reduce(partial(_merge_descriptions, k), _describe, k)
+    largest = np.maximum(-low, high)
+    if not (finite := np.isfinite(largest)).all():
         raise ValueError(
-            f"Values of size {largest:.3g} cannot be squared. Scale them with threeway.TableEncoder."
+            f"Column {finite.argmin()} holds NaN or inf. Fill the gaps, as threeway.TableEncoder does."
         )
-    if is_dask(X) and len(examples) < k:
-        raise ValueError(f"Cannot make {k} clusters of {len(examples)} distinct rows (n_samples={len(X)}).")
-    check_n_clusters(examples, k)
+    if largest.any() and not 1 / LARGEST_VALUE < largest.max() < LARGEST_VALUE:
+        raise ValueError(
+            f"Values of size {largest.max():.3g} cannot be squared. Scale them with threeway.TableEncoder."
+        )
+    if len(examples) < k:
+        raise ValueError(f"Cannot make {k} clusters of {len(examples)} distinct rows (n_samples={n}).")
+    rows.columns = Columns(low, high, np.where(low < high, squares / n, 0.0))
     return rows
 
 
@@ -189,32 +189,33 @@ def _add(first: Iterable[Any], second: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(map(operator.add, first, second))
 
 
-def _examples(block: Block, k: int) -> np.ndarray:
-    """Up to k distinct rows of a block that holds only finite numbers."""
-    if not (finite := np.isfinite(block.X).all(axis=0)).all():
-        raise ValueError(
-            f"Column {finite.argmin()} holds NaN or inf. Fill the gaps, as threeway.TableEncoder does."
-        )
-    head = block.X[: 4 * k]
-    return np.unique(head if count_distinct_rows(head, k) == k else block.X, axis=0)[:k]
-
-
-def _merge_examples(k: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return first if len(first) == k else np.unique(np.vstack([first, second]), axis=0)[:k]
-
-
 @np.errstate(over="ignore", invalid="ignore")
-def _describe_columns(block: Block) -> tuple[Any, ...]:
+def _describe(block: Block, k: int) -> tuple[Any, ...]:
+    """The count; each column's mean, squared deviations and range; and up to k distinct rows."""
     mean = block.X.mean(axis=0)
     gaps = block.X - mean
-    low, high = block.tiles.min(axis=0).min(axis=1), block.tiles.max(axis=0).max(axis=1)
-    return len(gaps), mean, np.einsum("ij,ij->j", gaps, gaps), low, high
+    examples = set()
+    for row in block.X:
+        examples.add((row + 0.0).tobytes())  # -0.0 becomes 0.0
+        if len(examples) == k:
+            break
+    # NumPy is slow along a short last axis, which the tiles avoid for a narrow table.
+    long = block.tiles if len(mean) < 4 * WIDTH else block.X[:, :, None]
+    low, high = long.min(axis=0).min(axis=1), long.max(axis=0).max(axis=1)
+    return len(gaps), mean, np.einsum("ij,ij->j", gaps, gaps), low, high, examples
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _merge_columns(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Chan's pairwise update of count, mean and squared deviations."""
-    (n, mean, squares, low, high), (m, other_mean, other_squares, other_low, other_high) = first, second
-    gap, share = other_mean - mean, m / (n + m)
-    squares = squares + other_squares + gap**2 * n * share
-    return n + m, mean + gap * share, squares, np.minimum(low, other_low), np.maximum(high, other_high)
+def _merge_descriptions(k: int, first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]:
+    (n, mean, squares, low, high, examples), m = first, second[0]
+    gap, share = second[1] - mean, m / (n + m)
+    squares = squares + second[2] + gap**2 * n * share  # Chan's pairwise update
+    low, high = np.minimum(low, second[3]), np.maximum(high, second[4])
+    return (
+        n + m,
+        mean + gap * share,
+        squares,
+        low,
+        high,
+        examples | second[5] if len(examples) < k else examples,
+    )

@@ -24,10 +24,12 @@ def draw_starts(rows: Rows, n_runs: int, k: int, init: str, random_state: Any) -
     return _on_sample(rows, VOTING_SAMPLE, k, random_state, partial(_starts, n_runs, k, init))
 
 
-def best_centres(rows: Rows, n_runs: int, k: int, random_state: Any) -> np.ndarray:
+def best_centres(rows: Rows, n_runs: int, k: int, variance: float, random_state: Any) -> np.ndarray:
     """The centres of the best of several runs. They compete on a sample, and the winner goes on alone."""
-    centres, n_sampled = _on_sample(rows, MIXTURE_SAMPLE, k, random_state, partial(_best_run, n_runs, k))
-    return centres if n_sampled == len(rows.X) else run_kmeans(rows, centres[None])[0][0]
+    centres, n_sampled = _on_sample(
+        rows, MIXTURE_SAMPLE, k, random_state, partial(_best_run, n_runs, k, variance)
+    )
+    return centres if n_sampled == len(rows.X) else run_kmeans(rows, centres[None], variance)[0][0]
 
 
 def _on_sample(rows: Rows, most: int, k: int, random_state: Any, function: Callable[..., Any]) -> Any:
@@ -38,10 +40,10 @@ def _on_sample(rows: Rows, most: int, k: int, random_state: Any, function: Calla
 
 
 def _best_run(
-    n_runs: int, k: int, X: np.ndarray, rng: np.random.Generator, threads: int
+    n_runs: int, k: int, variance: float, X: np.ndarray, rng: np.random.Generator, threads: int
 ) -> tuple[np.ndarray, int]:
     starts = _starts(n_runs, k, "k-means++", X, rng, threads)
-    centres, _, inertia = run_kmeans(Rows(X, threads, 2 * n_runs * k), starts)
+    centres, _, inertia = run_kmeans(Rows(X, threads, 2 * n_runs * k), starts, variance)
     # Runs that end in one partition differ by rounding, which must not decide the clusters' numbers.
     return centres[np.argmax(inertia <= inertia.min() * (1 + 1e-9))], len(X)
 
@@ -59,14 +61,17 @@ def _starts(
     return sample.X[np.vstack(list(progress(seeds, "k-means++", len(groups))))]
 
 
-def run_kmeans(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Lloyd's iteration from each start. Return each run's centres, iterations and inertia."""
+def run_kmeans(rows: Rows, starts: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lloyd's iteration from each start. Return each run's centres, iterations and inertia.
+
+    ``variance``, the mean over the columns, is the scale of the tolerance.
+    """
     centres = starts.copy()
     iterations, moving = np.zeros(len(starts), int), np.arange(len(starts))
     for _ in progress(range(MAX_ITER), "k-means"):
         sums, inertia = rows.total(cluster_sums, centres, moving)
         # The cap (ours) keeps one distant cluster from ending the runs before the near ones have settled.
-        tolerance = TOLERANCE * np.minimum(rows.columns.variance.mean(), 10 * inertia / rows.X.size)
+        tolerance = TOLERANCE * np.minimum(variance, 10 * inertia / rows.X.size)
         old, sizes = centres[moving], sums[..., -1:]
         new = np.divide(sums[..., :-1], sizes, out=old.copy(), where=sizes > 0)
         has_empty = (sizes == 0).any(axis=(1, 2))
@@ -82,20 +87,22 @@ def run_kmeans(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return centres, iterations, inertia
 
 
-def spread_runs(rows: Rows, starts: np.ndarray, n_jobs: int | None) -> tuple[np.ndarray, ...]:
+def spread_runs(
+    rows: Rows, starts: np.ndarray, variance: float, n_jobs: int | None
+) -> tuple[np.ndarray, ...]:
     """`run_kmeans`; under joblib's Dask backend, each worker takes some runs of a table in memory."""
     backend, _ = joblib.parallel.get_active_backend()
     if type(rows) is not Rows or n_jobs == 1 or type(backend).__name__ != "DaskDistributedBackend":
-        return run_kmeans(rows, starts)
+        return run_kmeans(rows, starts, variance)
     groups = np.array_split(starts, min(len(starts), joblib.effective_n_jobs(n_jobs)))
     results = joblib.Parallel(n_jobs)(
-        joblib.delayed(_run_group)(rows.X, rows.least, group) for group in groups
+        joblib.delayed(_run_group)(rows.X, rows.least, group, variance) for group in groups
     )
     return tuple(map(np.concatenate, zip(*results, strict=True)))
 
 
-def _run_group(X: np.ndarray, least: int, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    return run_kmeans(Rows(X, least=least), starts)
+def _run_group(X: np.ndarray, least: int, starts: np.ndarray, variance: float) -> tuple[np.ndarray, ...]:
+    return run_kmeans(Rows(X, least=least), starts, variance)
 
 
 def cluster_sums(block: Block, centres: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

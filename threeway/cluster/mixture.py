@@ -13,11 +13,14 @@ from ..regions import Array
 from ..thresholds import check_thresholds
 from ..validation import check_count
 from .base import BlockClusterer
-from .blocks import Block, Rows, check_rows, native_pools
+from .blocks import Block, Columns, Rows, check_rows, native_pools
 from .gaussians import Gaussians, diagonals, expect, partition_moments
 from .kmeans_runs import best_centres
 
 N_STARTS = 10
+WIDE_START_CELLS = (
+    2**19
+)  # on a wide table a k-means run costs as much as all of EM, so a large one gets fewer
 POOLED_SHARE = 1e-4  # of each column's within-cluster variance, added to every covariance
 FLOOR_SHARE = 1e-12  # of its total variance: more would swamp tight, distant clusters
 MOST_COVARIANCE_CELLS = 2**26  # half a gigabyte a copy
@@ -59,7 +62,8 @@ class ThreeWayGaussianMixture(BlockClusterer):
         columns, so that a full matrix cannot be estimated, or where the matrices pass 2²⁶ numbers.
     means_init : array of shape (n_clusters, columns), optional
         The first weights and covariances are those of the rows nearest to each of these means. The
-        default start (ours) is the best of ten k-means runs.
+        default start (ours) is the best of ten k-means runs; of fewer, on a large table with more
+        columns than rows.
     reg_covar : float, optional
         Added to every variance, as in scikit-learn. The default (ours) does not depend on the units: 1e-4
         of each column's pooled within-cluster variance plus 1e-12 of its total variance.
@@ -115,19 +119,21 @@ class ThreeWayGaussianMixture(BlockClusterer):
     def steps(self, X: Any, y: Any = None) -> Iterator[EMStep]:
         """Yield an `EMStep` for the start and for each iteration. ``y`` is ignored."""
         k = self._check_parameters()
-        rows = check_rows(self, X, N_STARTS, k)
-        kind = self._choose_covariance(*rows.X.shape)
+        rows = check_rows(self, X, 2, k)
+        (n, d), columns = rows.X.shape, rows.columns
+        if (kind := self._choose_covariance(n, d)) in ("full", "tied"):
+            rows.least = max(rows.least, d)  # fewer rows would cost less than their d × d sums
 
         # Step 6: the start.
-        mixture = self._start(rows, kind)
-        reason = "the best of ten k-means runs" if self.means_init is None else "means_init"
+        mixture = self._start(rows, columns, kind)
+        reason = "the best k-means run" if self.means_init is None else "means_init"
         before, converged = np.nan, False
 
         # Step 7: EM. One pass gives the present log-likelihood and the sums for the next M step.
         for iteration in progress(range(self.max_iter + 1), "EM"):
-            origins = mixture.means.clip(rows.columns.low, rows.columns.high)
+            origins = mixture.means.clip(columns.low, columns.high)
             log_likelihood, *sums = rows.total(expect, mixture, origins)
-            now = float(log_likelihood) / len(rows.X)
+            now = float(log_likelihood) / n
             covariances = _as_in_sklearn(mixture.covariances, kind)
             yield EMStep(
                 iteration,
@@ -140,7 +146,7 @@ class ThreeWayGaussianMixture(BlockClusterer):
             )
             if converged or iteration == self.max_iter:
                 break
-            mixture = self._maximise(rows, kind, origins, *sums)
+            mixture = self._maximise(columns, kind, origins, *sums)
             before, converged = now, abs(now - before) < self.tol
             reason = "E step, then M step"
             if converged or iteration + 1 == self.max_iter:
@@ -174,17 +180,18 @@ class ThreeWayGaussianMixture(BlockClusterer):
             raise ValueError(f"{kind!r} covariances of {d:,} columns need {size:.1f} GB a copy. Use 'diag'.")
         return kind if kind != "auto" else "full" if fits and d < n else "diag"
 
-    def _start(self, rows: Rows, kind: str) -> Gaussians:
-        k, d = self.n_clusters, rows.X.shape[1]
+    def _start(self, rows: Rows, columns: Columns, kind: str) -> Gaussians:
+        k, (n, d) = self.n_clusters, rows.X.shape
         if self.means_init is None:
-            centres = best_centres(rows, N_STARTS, k, self.random_state)
+            n_starts = N_STARTS if d < n else int(np.clip(WIDE_START_CELLS // (n * d), 1, N_STARTS))
+            centres = best_centres(rows, n_starts, k, columns.variance.mean(), self.random_state)
         else:
             centres = np.array(self.means_init, dtype=float, order="C")
             if centres.shape != (k, d) or not np.isfinite(centres).all():
                 raise ValueError(f"means_init must be {k} × {d} finite numbers; got shape {centres.shape}.")
-        origins = centres.clip(rows.columns.low, rows.columns.high)
+        origins = centres.clip(columns.low, columns.high)
         sizes, *sums = rows.total(partition_moments, centres, origins, kind in ("diag", "spherical"))
-        first = self._maximise(rows, kind, origins, sizes, *sums)
+        first = self._maximise(columns, kind, origins, sizes, *sums)
         # A mean that no row is nearest to has the covariance of all rows, and gets the weight of one.
         weights = np.maximum(sizes, 1) / np.maximum(sizes, 1).sum()
         return Gaussians(
@@ -193,7 +200,7 @@ class ThreeWayGaussianMixture(BlockClusterer):
 
     def _maximise(
         self,
-        rows: Rows,
+        columns: Columns,
         kind: str,
         origins: np.ndarray,
         sizes: np.ndarray,
@@ -208,9 +215,7 @@ class ThreeWayGaussianMixture(BlockClusterer):
         if kind == "tied":
             covariances[:] = np.einsum("j,jab->ab", weights, covariances)
         if self.reg_covar is None:
-            total = np.where(
-                rows.columns.variance > 1e-290, rows.columns.variance, rows.columns.variance.mean() or 1
-            )
+            total = np.where(columns.variance > 1e-290, columns.variance, columns.variance.mean() or 1)
             variances += POOLED_SHARE * np.einsum("j,jd->d", weights, variances) + FLOOR_SHARE * total
         else:
             variances += self.reg_covar

@@ -115,7 +115,7 @@ class VotingKMeans(BlockClusterer):
 
         # Step 1: N runs of k-means.
         starts = draw_starts(rows, n_runs, k, self.init, self.random_state)
-        centres, iterations, inertia = spread_runs(rows, starts, self.n_jobs)
+        centres, iterations, inertia = spread_runs(rows, starts, rows.columns.variance.mean(), self.n_jobs)
         labels = rows.stack(n_runs, LABEL, nearest_centres, centres)
         for run in range(n_runs):
             yield KMeansRun(
