@@ -20,14 +20,16 @@ def k_evidence(rows: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
     """
     rows = rows[:MOST_ROWS]
     nearest, total = neighbours(rows), rows.var(axis=0).mean()
-    distinct = count_distinct_rows(rows, MOST_CLUSTERS**2)
-    lines = {}
+    distinct = count_distinct_rows(rows, 3 * MOST_CLUSTERS)
     # Near one cluster for each distinct row, nothing is left within clusters and separation has no bound.
-    for k in range(2, min(MOST_CLUSTERS, max(2, distinct // 3), distinct) + 1):
+    candidates = range(2, np.clip(distinct // 3, 2, MOST_CLUSTERS) + 1)
+    only_copies = distinct <= np.clip(len(rows) // 3, 2, 5)
+    lines = {}
+    for k in [distinct] if only_copies else candidates:
         within = min(best_kmeans(rows, k, rng)[2] for _ in range(3))
         labels = Member(np.ones(1), mixture("tied", 0.1, rows, k, rng)).vote(rows).argmax(axis=0)
         separation = (total - within) / max(within, 1e-9) / (k**2 if rows.shape[1] == 1 else k)
         lines[k] = separation, max(0, 1 - cut(labels, nearest) / pairs_split(labels)) if labels.std() else 0
-    evidence = pd.DataFrame.from_dict(lines or {1: (0.0, 1.0)}, "index", columns=["separation", "cohesion"])
+    evidence = pd.DataFrame.from_dict(lines, "index", columns=["separation", "cohesion"])
     evidence.insert(0, "score", evidence["separation"] * evidence["cohesion"] ** 3)
     return evidence.rename_axis("k")

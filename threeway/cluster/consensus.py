@@ -121,7 +121,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         check_thresholds(self.alpha, self.beta)
         k = 1 if self.n_clusters is None else check_count(self.n_clusters, "n_clusters")
         refuse_dask(self, X)
-        rows = check_rows(self, X, k, least=0)[0].X
+        rows = check_rows(self, X, 1, k).X
         usual = int(np.clip(640 / len(rows) ** 0.3, 20, 160))
         n_runs = usual if self.n_runs is None else check_count(self.n_runs, "n_runs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))

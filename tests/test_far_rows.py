@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
+
+import threeway as tw
+from threeway.cluster.far_rows import FarRows
+
+
+def fitted(X, k):
+    return FarRows().fit(X, KMeans(k, n_init=1, random_state=0).fit_predict(X))
+
+
+@pytest.mark.parametrize("own_cluster", [False, True])
+@pytest.mark.parametrize("column", ["bill_length_mm", "flipper_length_mm", "body_mass_g"])
+def test_a_tenfold_value_is_far_even_as_its_own_cluster(column, own_cluster):
+    X, y = tw.load_dataset("penguins")
+    X = X.filter(regex="_mm|_g").dropna().astype(float).reset_index(names="row")
+    labels = y.factorize()[0][X.pop("row")]
+    X.loc[7, column] *= 10
+    labels[7] = 3 if own_cluster else labels[7]
+    assert np.flatnonzero(FarRows().fit(X, labels).predict(X)).tolist() == [7]
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (300, 30), (62, 2000)])
+def test_a_new_row_fifty_deviations_out_in_one_column_is_far(shape):
+    X, _ = make_blobs(*shape, centers=3, random_state=0)
+    new = X[:2].copy()
+    new[0, -1] += 50 * X[:, -1].std()
+    assert fitted(X, 3).predict(new).tolist() == [True, False]
+
+
+def test_the_empty_space_between_tight_clusters_is_far():
+    X, y = make_blobs(400, centers=[[0, 0], [60, 60]], random_state=0)
+    assert FarRows().fit(X, y).predict([[30, 30], [0, 60], [2, -2]]).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(size=(1000, 10)),
+        lambda rng: rng.lognormal(size=(1000, 30)),
+        lambda rng: rng.exponential(size=(1000, 3)),
+        lambda rng: rng.poisson(0.3, size=(1000, 8)),
+        lambda rng: rng.random((1000, 30)) < 0.02,
+        lambda rng: np.eye(12)[rng.geometric(0.5, 1000).clip(max=11)],
+    ],
+    ids=["normal", "lognormal", "exponential", "counts", "rare flags", "one-hot"],
+)
+def test_ordinary_data_has_few_far_rows(draw):
+    X = draw(np.random.default_rng(0)).astype(float)
+    assert fitted(X, 3).predict(X).mean() <= 0.02
+
+
+def test_tiny_tables_seldom_have_a_far_row():
+    tables = np.random.default_rng(0).normal(size=(60, 8, 3))
+    assert np.mean([fitted(X, 2).predict(X) for X in tables]) < 0.02
+
+
+def test_units_do_not_matter():
+    X, y = make_blobs(200, 3, random_state=0)
+    rescaled = X * [1e-6, 1, 1e6] + [0, 1e6, 0]
+    assert FarRows().fit(rescaled, y).distance(rescaled) == pytest.approx(FarRows().fit(X, y).distance(X))
+
+
+def test_clusters_that_are_all_tiny_share_one_box():
+    X = np.r_[np.arange(19.0), 1000][:, None]
+    assert np.flatnonzero(FarRows().fit(X, np.arange(20)).predict(X)).tolist() == [19]
+
+
+def test_labels_must_match_the_rows():
+    with pytest.raises(ValueError, match="each of 3 rows"):
+        FarRows().fit([[0], [1], [2]], [0, 1])
