@@ -59,7 +59,7 @@ def growth() -> pd.DataFrame:
     for n in 1_000, 3_000, 10_000, 30_000, 100_000, 1_000_000:
         X, y = make_blobs(n, 16, centers=8, cluster_std=7, random_state=0)
         fits = {"balls, s": GranularBalls(), "reduct, s": tw.GranularBallReduct()}
-        if n <= 100_000:
+        if n <= 30_000:
             fits["reduct with no sample, s"] = tw.GranularBallReduct(max_rows=n)
         lines[n] = {}
         for name, model in fits.items():
