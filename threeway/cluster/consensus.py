@@ -22,6 +22,7 @@ from .members import FAMILIES, Member, View, best_kmeans, fit_member
 
 POOL_ROWS, POOL_CELLS = 20_000, 2**24  # the members draw their rows from a sample of at most this size
 JUDGED_ROWS = 2000  # on these, members are matched and families are weighed
+RUNS_BY_ROWS = {100: 200, 500: 80, 10_000: 80, 50_000: 20}
 LEAST_WEIGHT = 0.01  # a family below it is not asked
 
 
@@ -76,8 +77,8 @@ class ThreeWayConsensus(ThreeWayClusterer):
     alpha, beta : float
         The share of the votes that makes a row core, and the share above which it is in a fringe.
     n_runs : int, optional
-        Members in each family; more make the core depend less on the seed. By default from 160 for a small
-        table, where they are cheap and differ more, down to 20 at 100,000 rows.
+        Members in each family; more make the core depend less on the seed. By default from 200 for a small
+        table, where they are cheap and differ more, down to 20 at 50,000 rows.
     random_state : int, RandomState or None
     n_jobs : int or None
         For fitting the members, through joblib, and threads for placing rows. None leaves the first to
@@ -122,7 +123,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         k = 1 if self.n_clusters is None else check_count(self.n_clusters, "n_clusters")
         refuse_dask(self, X)
         rows = check_rows(self, X, 1, k).X
-        usual = int(np.clip(640 / len(rows) ** 0.3, 20, 160))
+        usual = int(np.interp(len(rows), list(RUNS_BY_ROWS), list(RUNS_BY_ROWS.values())))
         n_runs = usual if self.n_runs is None else check_count(self.n_runs, "n_runs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
@@ -135,7 +136,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
             self.k_evidence_ = k_evidence(judged, rng) if self.n_clusters is None else None
             self.n_clusters_ = k if self.k_evidence_ is None else int(self.k_evidence_["score"].idxmax())
             self.families_ = self._fit_families(pool, judged, n_runs, rng)
-        yield Screen(len(sample), len(sample) - len(pool), "far from all of a few rough k-means clusters")
+        yield Screen(len(sample), len(sample) - len(pool), "far from the bulk, and in no group")
         yield from self.families_
 
         # Step 5: every row gets the weighted votes, and far rows leave the core.
@@ -216,6 +217,9 @@ def _sample(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
 
 def _tame(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     """All but the wild rows, unless k clusters cannot be made without them."""
-    rough = count_distinct_rows(rows, np.clip(len(rows) // 20, 1, max(10, k)))
-    tame = rows[~FarRows().fit(rows, best_kmeans(rows, rough, rng)[0]).predict(rows)]
+    wild = FarRows().fit(rows, np.zeros(len(rows))).predict(rows)
+    if wild.any():  # a small, distant cluster is far from the bulk too, but not from a rough clustering
+        rough = count_distinct_rows(rows, np.clip(len(rows) // 20, 1, max(10, k)))
+        wild &= FarRows().fit(rows, best_kmeans(rows, rough, rng)[0]).predict(rows)
+    tame = rows[~wild]
     return tame if count_distinct_rows(tame, k) == k else rows

@@ -145,7 +145,7 @@ def graph(rows: np.ndarray, k: int, rng: np.random.Generator) -> Landmarks:
 
 FAMILIES: dict[str, tuple[str, Model]] = {
     "k-means": ("given", spheres),
-    "shared shape": ("standardised", partial(mixture, "tied", 0.1)),
+    "shared shape": ("given", partial(mixture, "tied", 0.1)),
     "own shapes": ("standardised", partial(mixture, "full", 0.2)),
     "graph": ("whitened", graph),
 }
