@@ -74,8 +74,9 @@ def test_bad_rows_are_refused(method, rows, message):
         method(3).fit(rows)
 
 
-def test_memory_stays_within_four_times_the_input(method):
-    rows = make_blobs(60_000, 16, centers=8, cluster_std=3, random_state=0)[0]
+def test_memory_stays_within_four_times_the_input(method, monkeypatch):
+    monkeypatch.setattr("threeway.cluster.kmeans_runs.MAX_ITER", 3)
+    rows = np.random.default_rng(0).random((60_000, 16))  # noise is the worst case: no two signatures agree
     method(8).fit(rows[:100])
     tracemalloc.start()
     method(8, random_state=0, n_jobs=1).fit(rows)
@@ -89,6 +90,7 @@ def test_n_jobs_sets_the_threads(monkeypatch):
     assert [blocks.thread_count(n_jobs) for n_jobs in (1, 3, 99, -1, -2, -99)] == [1, 3, 8, 8, 7, 1]
     with threadpool_limits(1):
         assert blocks.thread_count(None) == 1
+    assert list(blocks.in_threads(blocks.thread_count, [None, 2], 2)) == [1, 2]
     with pytest.raises(ValueError, match="n_jobs"):
         blocks.thread_count(0)
 

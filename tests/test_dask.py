@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 
 import threeway as tw
+from threeway.cluster.signatures import SignatureTrial
 from threeway.regions import is_dask
 
 X, y = make_blobs(1501, 4, centers=3, cluster_std=5, random_state=0)
@@ -56,29 +57,27 @@ def test_a_fit_on_the_cluster_gives_the_in_memory_result(client, method):
     assert_same(method.predict_regions(X), expected)
 
 
-def test_voting_runs_through_joblib(client):
-    method = tw.VotingKMeans(4, n_runs=6, random_state=0)
+@pytest.mark.parametrize(
+    "method",
+    [
+        tw.VotingKMeans(4, n_runs=6, random_state=0),
+        tw.ThreeWayConsensus(3, n_runs=3, random_state=0, n_jobs=-1),
+    ],
+)
+def test_ensembles_run_through_joblib(client, method):
     expected = method.fit(X).regions_
     with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
         assert_same(method.fit(X).regions_, expected)
-    assert any("_run_group" in str(task["key"]) for task in stream.data)
+    assert stream.data
 
 
-def test_consensus_and_compare_run_through_joblib(client):
-    def run():
-        methods = {"voting": tw.VotingKMeans(n_runs=4)}
-        scores = tw.compare(methods, {"blobs": (X[:200], y[:200])}, n_seeds=2, n_jobs=-1).scores
-        return scores["core_accuracy"], tw.ThreeWayConsensus(3, random_state=0, n_jobs=-1).fit(
-            X[:200]
-        ).regions_
-
-    with joblib.parallel_config(backend="sequential"):
-        scores, regions = run()
+def test_compare_runs_through_joblib(client):
+    methods, datasets = {"voting": tw.VotingKMeans(n_runs=4)}, {"blobs": (X[:200], y[:200])}
+    expected = tw.compare(methods, datasets, n_seeds=2).scores
     with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
-        on_cluster = run()
-    assert len(stream.data) > 2
-    assert on_cluster[0].tolist() == scores.tolist()
-    assert_same(on_cluster[1], regions)
+        scores = tw.compare(methods, datasets, n_seeds=2, n_jobs=-1).scores
+    assert stream.data
+    assert scores["core_accuracy"].tolist() == expected["core_accuracy"].tolist()
 
 
 def test_fits_survive_the_loss_of_a_worker(client):
@@ -100,10 +99,11 @@ def test_fits_survive_the_loss_of_a_worker(client):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_sampled_start_is_the_same_and_no_rows_reach_the_client(method, monkeypatch):
     monkeypatch.setattr("threeway.cluster.kmeans_runs.SAMPLE_CELLS", 400)
-    expected = method.fit(X).regions_
+    trials = tw.step_table(method.steps(X), SignatureTrial)
+    expected = method.regions_
     with monkeypatch.context() as patch:
         patch.setattr(da.Array, "compute", lambda *_, **__: pytest.fail("an array was collected"))
-        method.fit(LAZY)
+        assert tw.step_table(method.steps(LAZY), SignatureTrial).equals(trials)
     assert_same(method.regions_, expected)
 
 

@@ -58,8 +58,8 @@ def test_vote_matches_the_plain_version_and_keeps_the_three_properties(runs, k, 
     assert_array_equal(tw.vote(renamed, k).membership, regions.membership)
 
 
-def test_signatures_are_counted_across_blocks():
-    labels = np.random.default_rng(0).integers(3, size=(70_001, 5)).astype(np.uint16)
+def test_long_signatures_are_counted_exactly():
+    labels = (np.random.default_rng(0).random((3000, 100)) < 0.01).astype(np.uint16) * 255
     expected, first, counts = np.unique(labels, axis=0, return_index=True, return_counts=True)
     for got, wanted in zip(count_signatures(labels), (expected, counts, first), strict=True):
         assert_array_equal(got, wanted[first.argsort()])

@@ -5,6 +5,7 @@ changes a digit.
 """
 
 import operator
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -34,6 +35,8 @@ def native_pools() -> ThreadpoolController:
 def thread_count(n_jobs: int | None) -> int:
     """None means what scikit-learn's KMeans would use: every core, or the limit set by a parent process."""
     cores = joblib.cpu_count()
+    if n_jobs is None and threading.current_thread() is not threading.main_thread():
+        return 1  # the caller, Dask or joblib for one, has filled the cores already
     if n_jobs is None:
         return min(
             [cores, *(pool["num_threads"] for pool in native_pools().select(user_api="openmp").info())]

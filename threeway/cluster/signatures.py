@@ -47,26 +47,29 @@ class RunMatch:
 
 def count_signatures(labels: Array) -> tuple[np.ndarray, ...]:
     """The distinct lines of rows × runs labels, how many rows have each, and the first such row."""
-    if is_dask(labels):
-        import dask
+    if not is_dask(labels):
+        return _distinct(labels)
+    import dask
 
-        starts = np.cumsum([0, *labels.chunks[0][:-1]]).tolist()
-        parts = dask.compute(*map(dask.delayed(_count_from), labels.to_delayed().ravel(), starts))
-    else:
-        parts = [_count_from(labels[start : start + 2**15], start) for start in range(0, len(labels), 2**15)]
-    return parts[0] if len(parts) == 1 else _distinct(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _count_from(labels: np.ndarray, start: int) -> tuple[np.ndarray, ...]:
-    return _distinct(labels, np.ones(len(labels)), start + np.arange(len(labels)))
+    parts = dask.compute(*map(dask.delayed(_distinct), labels.to_delayed().ravel()))
+    lines, counts, rows = map(np.concatenate, zip(*parts, strict=True))
+    rows += np.repeat(np.cumsum([0, *labels.chunks[0][:-1]]), [len(part[0]) for part in parts])
+    lines, counts, first = _distinct(lines, counts)
+    return lines, counts, rows[first]
 
 
-def _distinct(lines: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-    codes, _ = pd.factorize(lines.view(f"V{lines.shape[1] * lines.itemsize}").ravel().astype(object))
-    first = np.flatnonzero(
-        np.diff(np.maximum.accumulate(codes), prepend=-1)
-    )  # codes come in order of first sight
-    return lines[first], np.bincount(codes, counts).astype(np.intp), rows[first]
+def _distinct(lines: np.ndarray, counts: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
+    """Read each line as the digits of one number, and renumber whenever that would overflow."""
+    codes, base, bound = np.zeros(len(lines), np.int64), int(lines.max()) + 1, 1
+    for digits in lines.T:
+        if bound * base >= 2**63:
+            codes, bound = pd.factorize(codes)[0].astype(np.int64), len(lines)
+        codes *= base
+        codes += digits
+        bound *= base
+    codes, _ = pd.factorize(codes)  # numbered in order of first sight
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return lines[first], np.bincount(codes, counts).astype(np.intp), first
 
 
 def _agreement(signatures: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -144,7 +147,6 @@ def match_runs(
     # Runs × labels × clusters: does the label hold the cluster's signature?
     allowed = np.ascontiguousarray(chosen.T[:, None, :] == np.arange(max(map(len, names)))[:, None])
     held = allowed.sum(axis=2)
-    weighted = _agreement(signatures, chosen) * counts[:, None] if repair and not held.all() else None
     for run, own in enumerate(names):
         holds = held[run, : len(own)].tolist()
         notes = []
@@ -152,10 +154,11 @@ def match_runs(
             if holds[code] > 1:
                 outcome = "each row votes for the one it agrees with most" if repair else "it votes for all"
                 notes.append(f"{name} holds {holds[code]} signatures: {outcome}")
-            elif not holds[code] and weighted is None:
+            elif not holds[code] and not repair:
                 notes.append(f"{name} holds none: its rows get no vote")
-            elif not holds[code] and weighted is not None:
-                allowed[run, code, weighted[signatures[:, run] == code].sum(axis=0).argmax()] = True
+            elif not holds[code]:
+                inside = signatures[:, run] == code
+                allowed[run, code, (counts[inside] @ _agreement(signatures[inside], chosen)).argmax()] = True
                 notes.append(f"{name} holds none: it votes for the one its rows agree with most")
         votes_for = {
             name: tuple(j for j, yes in enumerate(line) if yes)
