@@ -215,3 +215,27 @@ def test_the_judge_prefers_the_gap_to_a_cut_through_a_cluster_or_a_sliver():
 def test_copies_are_not_neighbours():
     rows = np.arange(10.0).repeat(20)[:, None]
     assert (rows[agreement.neighbours(rows), 0] != rows).all()
+
+
+def test_an_absurd_new_row_is_placed_but_not_core(iris):
+    Z, _, model = iris
+    assert not model.predict_regions(Z[:1] * 1e200).is_core.any()
+
+
+def test_plots_draw_the_results_that_they_are_given(iris):
+    Z, y, model = iris
+    bars = plots.consensus.mistakes(model.regions_, y).containers
+    wrong = round(len(y) * (1 - float(metrics.accuracy(model.regions_, y))))
+    assert sorted(sum(group.datavalues) for group in bars) == [wrong, len(y) - wrong]
+
+    ax = plots.consensus.votes(model, Z.iloc[70])
+    assert [len(dots.get_offsets()) for dots in ax.collections] == [40] * 4
+    assert ax.lines[-1].get_xdata()[0] == pytest.approx(model.regions_.membership[70].max())
+
+    certificate = tw.certify(model.regions_, y.where(y.index % 2 == 0).to_numpy())
+    assert len(plots.consensus.p_values(certificate).collections[0].get_offsets()) == len(certificate.tests)
+
+    draws = pd.DataFrame({"dataset": "$a_$", "rule": "by eye", "error": [0, 0.05, 0.06, 0.2]})
+    ax = plots.consensus.promises(draws, 0.05)
+    ax.figure.canvas.draw()
+    assert ax.containers[0].datavalues.tolist() == [0.5]

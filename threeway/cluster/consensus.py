@@ -132,10 +132,11 @@ class ThreeWayConsensus(ThreeWayClusterer):
             sample = _sample(rows, k, rng)
             pool = _tame(rows[sample], k, rng)
             # Step 2: the number of clusters.
-            judged = View.of(pool)(pool[: max(JUDGED_ROWS, 10 * k)])
+            views = {scaling: View.of(pool, scaling) for scaling in ("given", "standardised", "whitened")}
+            judged = views["given"](pool[: max(JUDGED_ROWS, 10 * k)])
             self.k_evidence_ = k_evidence(judged, rng) if self.n_clusters is None else None
             self.n_clusters_ = k if self.k_evidence_ is None else int(self.k_evidence_["score"].idxmax())
-            self.families_ = self._fit_families(pool, judged, n_runs, rng)
+            self.families_ = self._fit_families(pool, views, judged, n_runs, rng)
         yield Screen(len(sample), len(sample) - len(pool), "far from the bulk, and in no group")
         yield from self.families_
 
@@ -156,14 +157,13 @@ class ThreeWayConsensus(ThreeWayClusterer):
         return (best < self.alpha) & (sureness - best > 1 - sureness)
 
     def _fit_families(
-        self, pool: np.ndarray, judged: np.ndarray, n_runs: int, rng: np.random.Generator
+        self, pool: np.ndarray, views: dict, judged: np.ndarray, n_runs: int, rng: np.random.Generator
     ) -> list[Family]:
         # Step 3: fit the members.
-        views, members = [], []
+        own_views, members = [views[scaling] for scaling, _ in FAMILIES.values()], []
         votes = np.empty((len(FAMILIES), n_runs, self.n_clusters_, len(judged)), np.float32)
-        for f, (name, (scaling, model)) in enumerate(FAMILIES.items()):
-            views.append(View.of(pool, scaling))
-            seen = views[f](pool)
+        for f, (name, (_, model)) in enumerate(FAMILIES.items()):
+            seen = own_views[f](pool)
             jobs = (delayed(fit_member)(model, seen, self.n_clusters_, own) for own in rng.spawn(n_runs))
             run = Parallel(self.n_jobs, prefer="threads", return_as="generator")
             members.append(list(progress(run(jobs), name, n_runs)))
@@ -179,7 +179,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
             f"splits {cut:.1%} of neighbours to divide {part:.0%}"
             for cut, part in zip(cuts, divisions, strict=True)
         ]
-        return list(map(Family, FAMILIES, cuts, divisions, weights, reasons, views, members, orders))
+        return list(map(Family, FAMILIES, cuts, divisions, weights, reasons, own_views, members, orders))
 
     def _place(self, rows: np.ndarray) -> Regions:
         return self._regions(rows).demote(self.far_rows_.predict(rows))

@@ -54,8 +54,8 @@ class View:
         return cls(centre, scale[:, None] * matrix / seen.std())
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        # Not BLAS, whose last digits depend on the batch and the threads.
-        return np.einsum("nd,de->ne", rows - self.centre, self.matrix)
+        # Not BLAS, whose last digits depend on the batch and the threads. Clipped, so that squares fit.
+        return np.einsum("nd,de->ne", rows - self.centre, self.matrix).clip(-1e100, 1e100)
 
 
 @dataclass(frozen=True)
