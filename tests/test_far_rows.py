@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import median_abs_deviation
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
 import threeway as tw
-from threeway.cluster.far_rows import FarRows
+from threeway.cluster.far_rows import FarRows, _spread
 
 
 def fitted(X, k):
@@ -71,3 +73,18 @@ def test_clusters_that_are_all_tiny_share_one_box():
 def test_labels_must_match_the_rows():
     with pytest.raises(ValueError, match="each of 3 rows"):
         FarRows().fit([[0], [1], [2]], [0, 1])
+
+
+@pytest.mark.parametrize("name", ["penguins", "wine", "wdbc"])
+def test_fifty_deviations_are_still_far_after_the_encoder_has_tamed_them(name):
+    X, y = tw.load_dataset(name)
+    encoder = tw.TableEncoder().fit(X)
+    far = fitted(encoder.transform(X), y.nunique())
+    row = X[:1]
+    new = pd.concat(row.assign(**{c: row[c] + 50 * X[c].std()}) for c in X.select_dtypes("float"))
+    assert far.predict(encoder.transform(new)).all()
+
+
+def test_spread_is_the_median_deviation_of_the_distinct_values():
+    X = np.random.default_rng(0).poisson([0, 0.1, 1, 5, 50], (40, 5)).astype(float)
+    assert _spread(X) == pytest.approx([2 * median_abs_deviation(np.unique(column)) for column in X.T])

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..validation import check_numbers
 
 TRIM = 0.025  # of a cluster's rows, left outside its box at each end of each column
-LEAST_LIMIT = 1.25  # box widths; seven standard deviations from the centre of a normal cluster
+LEAST_LIMIT = 0.75  # box widths; five standard deviations from the centre of a normal cluster
 BLOCK_CELLS = 2**16
 
 
@@ -26,7 +26,7 @@ class FarRows(BaseEstimator):
     ----------
     low_, high_, width_ : arrays of shape (boxes, columns)
     limit_ : float
-        A row is far if its `distance` exceeds this: 1.25, or on data with long tails three times the
+        A row is far if its `distance` exceeds this: 0.75, or on data with long tails three times the
         distance that nine rows in ten stay within.
 
     Examples
@@ -50,7 +50,7 @@ class FarRows(BaseEstimator):
 
         low, high, n_values = np.stack([_box(rows[group]) for group in groups], axis=1)
         # Few distinct values say little about a width: think of a tiny cluster, or a one-hot column.
-        width = high - low + 3 * np.apply_along_axis(_spread, 0, rows) / n_values
+        width = high - low + 3 * _spread(rows) / n_values
         self.low_, self.high_, self.width_ = low, high, np.where(width > 0, width, width.max() or 1.0)
         self.limit_ = max(LEAST_LIMIT, 3 * float(np.quantile(self._distance(rows), 0.9, method="lower")))
         return self
@@ -82,7 +82,13 @@ def _box(rows: np.ndarray) -> np.ndarray:
     return np.stack([ordered[trim], ordered[-1 - trim], 1 + (ordered[1:] > ordered[:-1]).sum(axis=0)])
 
 
-def _spread(column: np.ndarray) -> float:
-    """Twice the median deviation of the distinct values, which is robust yet not 0 for mostly zeros."""
-    values = np.unique(column)
-    return 2 * float(np.median(np.abs(values - np.median(values))))
+def _spread(rows: np.ndarray) -> np.ndarray:
+    """Twice the median deviation of each column's distinct values: robust, yet not 0 for mostly zeros."""
+    ordered = np.sort(rows.T)
+    new = np.diff(ordered, prepend=-np.inf) > 0
+    middle = (new.sum(axis=1, keepdims=True) - [1, 0]) // 2
+
+    def median(values: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(np.sort(np.where(new, values, np.inf)), middle, axis=1).mean(axis=1)
+
+    return 2 * median(np.abs(ordered - median(ordered)[:, None]))
