@@ -41,7 +41,8 @@ def load_study(
 
 def say(markdown: str) -> None:
     """Show prose that holds computed numbers. Wrap users' own words in `plain`."""
-    display(Markdown(inspect.cleandoc(markdown)))
+    if markdown.strip():
+        display(Markdown(inspect.cleandoc(markdown)))
 
 
 def show_source(code: Any) -> None:

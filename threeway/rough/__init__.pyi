@@ -2,6 +2,7 @@ from .approximations import Approximation as Approximation
 from .approximations import approximate as approximate
 from .approximations import approximate_by_neighbourhood as approximate_by_neighbourhood
 from .ball_reduct import GranularBallReduct as GranularBallReduct
+from .balls import GranularBalls as GranularBalls
 from .discernibility import all_reducts as all_reducts
 from .discernibility import discernibility_matrix as discernibility_matrix
 from .hypercube import HypercubeDiscretizer as HypercubeDiscretizer
