@@ -82,5 +82,6 @@ def promises(draws: pd.DataFrame, max_error: float, ax: Axes | None = None) -> A
         ax.bar_label(bars, fmt="{:.0%}", padding=3)  # type: ignore[arg-type]
     ax.set(xlabel=f"draws whose core was more than {max_error:.0%} wrong", ylabel="")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.margins(x=0.12)
     sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1))
     return ax
