@@ -125,6 +125,14 @@ def test_a_label_is_held_out_and_the_report_says_so(run, page, name):
     assert (analysis.regions.membership == run(frame, n_clusters=3).regions.membership).all()
 
 
+def test_an_unmarked_class_column_is_pointed_out(run, page):
+    frame, y = blobs()
+    assert "<code>kind</code> alone gives these clusters" in page(
+        run(frame.assign(kind=y), n_clusters=3), "answer"
+    )
+    assert "alone gives" not in page(run(frame, n_clusters=3), "answer")
+
+
 def test_scores_say_which_methods_used_the_label(run):
     frame, y = blobs()
     label = pd.Series(y).mask(np.arange(len(y)) < 5)

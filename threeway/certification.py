@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
+from scipy.stats import binom, hypergeom
 
 from .regions import Regions
 
@@ -96,9 +96,7 @@ def certify(
     pool = sizes - count(naming)
     too_many = _too_many(sizes, max_error) - count(naming[wrong[naming]])
     tests["p_value"] = _p_value(tests["errors"].to_numpy(), pool, too_many, tests["checked"].to_numpy())
-    starts = _starts(
-        sizes / max(len(order), 1), len(testing) * len(order) / len(regions), max_error, confidence
-    )
+    starts = _starts(sizes, len(testing) / len(regions), max_error, confidence)
     tests["level"], tests["passed"] = _test_in_sequence(tests["p_value"].to_numpy(), starts, 1 - confidence)
 
     size = sizes[tests["passed"]].max(initial=0)
@@ -185,14 +183,17 @@ def _flawless_rows(max_error: float, confidence: float) -> int:
     return ceil(log(1 - confidence) / log(1 - max_error))
 
 
-def _starts(shares: np.ndarray, n_tested: float, max_error: float, confidence: float) -> np.ndarray:
+def _starts(sizes: np.ndarray, tested_share: float, max_error: float, confidence: float) -> np.ndarray:
     """Where a sequence of tests starts: at a core that should hold enough test rows to survive one error,
-    and again at each double of that share. Only the size of the sample is used, never what it shows.
+    and again at each double of that size. Only the size of the sample is used, never what it shows.
     """
-    least = _flawless_rows(max_error, confidence) / max(n_tested, 1)
-    first = max(min(2 * least, (1 + least) / 2, 1), SHARES[0])
-    wanted = first * 2.0 ** np.arange(6)
-    return np.unique(np.searchsorted(shares, wanted[(wanted == first) | (wanted < 0.8)]))
+    if not (len(sizes) and tested_share):
+        return np.arange(0)
+    most, flawless = sizes[-1], _flawless_rows(max_error, confidence)
+    # A small table may lack that many rows, but then much of it is checked and fewer will do.
+    smallest = flawless / -np.log1p(-tested_share)
+    wanted = min(2 * flawless / tested_share, (smallest + most) / 2, most) * 2.0 ** np.arange(6)
+    return np.unique(np.searchsorted(sizes, [wanted[0], *wanted[wanted < 0.8 * most]]))
 
 
 def _test_in_sequence(p_values: np.ndarray, starts: np.ndarray, risk: float) -> tuple[np.ndarray, np.ndarray]:
@@ -228,6 +229,6 @@ def _why_not(tests: pd.DataFrame, n_checked: int, needed: int | None, max_error:
         return f"The checked rows are too few: {n_checked:,}. {more}"
     share, checked, errors = (tried[name].iloc[0] for name in ("share", "checked", "errors"))
     seen = f"In the surest {share:.0%} of the rows, {errors} of {checked} test rows were wrong"
-    if errors > max_error * checked:
+    if binom.sf(errors - 1, checked, max_error) < 0.05:
         return f"{seen}, so the clusters do not follow the classes that closely. {more}"
-    return f"{seen}, too close to the limit for a sample of {n_checked:,}. {more}"
+    return f"{seen}, and a sample of {n_checked:,} is too small to make up for that. {more}"

@@ -57,7 +57,7 @@ class Study:
             return self.fixed_clusters
         from .cluster.consensus import ThreeWayConsensus
 
-        return ThreeWayConsensus(random_state=0).fit(self.Z).n_clusters_
+        return ThreeWayConsensus(n_runs=1, random_state=0).fit(self.Z).n_clusters_
 
 
 def locate(data: str | Path) -> tuple[Path, bool]:

@@ -40,6 +40,13 @@ class Profiles:
         self._columns = features[self.separation.index]
         self._clusters = dict(list(self._columns.groupby(labels)))
 
+    @property
+    def deciding_column(self) -> str | None:
+        """A column with one value in each cluster, or nearly: often a class that the file does not mark."""
+        name = self.separation.idxmax()
+        few_values = self._columns[name].nunique() <= len(self._clusters) + 1
+        return name if few_values and self.separation[name] > 0.95 and len(self.separation) > 1 else None
+
     def table(self) -> pd.DataFrame:
         """A measurement's median and middle half; a category's commonest value and its share."""
         groups = {f"cluster {j}": rows for j, rows in self._clusters.items()} | {"all rows": self._columns}
