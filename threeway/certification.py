@@ -200,7 +200,7 @@ def _test_in_sequence(p_values: np.ndarray, starts: np.ndarray, risk: float) -> 
     """The fallback procedure: the starts share the risk, and a test that passes hands its level on."""
     levels, passed = np.zeros(len(p_values)), np.zeros(len(p_values), dtype=bool)
     for t, p_value in enumerate(p_values):
-        levels[t] = (t in starts) * risk / len(starts) + (levels[t - 1] if t and passed[t - 1] else 0)
+        levels[t] = (risk / len(starts) if t in starts else 0) + (levels[t - 1] if t and passed[t - 1] else 0)
         passed[t] = levels[t] > 0 and p_value <= levels[t]
     return levels, passed
 
