@@ -12,6 +12,7 @@ import threeway as tw
 from threeway import metrics, plots
 from threeway.cluster import agreement, consensus
 from threeway.cluster.margin_kmeans import MarginKMeans
+from threeway.cluster.stretch import stretch
 from threeway.datasets import minmax_recipe
 
 
@@ -34,6 +35,23 @@ def iris():
 @parametrize_with_checks([tw.ThreeWayConsensus(2, n_runs=2)])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(("sizes", "noise_columns"), [([1000, 100, 100], 1), ([80] * 5, 3)])
+def test_scaling_does_not_break_up_separate_groups(sizes, noise_columns):
+    centres = [[10 * j] + [0] * noise_columns for j in range(len(sizes))]
+    X, y = make_blobs(sizes, centers=centres, random_state=0)
+    model = fit(tw.TableEncoder().fit_transform(X))
+    assert adjusted_rand_score(y, model.labels_) == 1
+    assert model.regions_.core_share > 0.99
+
+
+def test_only_separate_groups_stretch_a_column():
+    rng = np.random.default_rng(0)
+    noise, side = rng.normal(size=(400, 2)), rng.integers(2, size=(400, 1))
+    assert (stretch(noise + side * [3, 0]) == 1).all()
+    assert (stretch(np.hstack([noise, side])) == 1).all()
+    assert stretch((noise + side * [12, 0]) / [4, 1]) == pytest.approx([4, 1], rel=0.15)
 
 
 def test_membership_is_the_weighted_mean_of_the_votes(iris):

@@ -29,6 +29,11 @@ def blobs(n=150):
     return pd.DataFrame(X.round(2), columns=["length", "width", "mass"]), y
 
 
+@pytest.fixture(autouse=True)
+def _few_members(monkeypatch):
+    monkeypatch.setattr("threeway.cluster.consensus.RUNS_BY_ROWS", {0: 20})
+
+
 @pytest.fixture
 def run(tmp_path):
     def run(frame, **settings):

@@ -19,10 +19,11 @@ from .blocks import Block, Rows, check_rows, native_pools, thread_count
 from .choose_k import k_evidence
 from .far_rows import FarRows
 from .members import FAMILIES, Member, View, best_kmeans, fit_member
+from .stretch import stretch
 
 POOL_ROWS, POOL_CELLS = 20_000, 2**24  # the members draw their rows from a sample of at most this size
 JUDGED_ROWS = 2000  # on these, members are matched and families are weighed
-RUNS_BY_ROWS = {100: 200, 500: 80, 10_000: 80, 50_000: 20}
+RUNS_BY_ROWS = {100: 300, 500: 120, 10_000: 120, 50_000: 20}
 LEAST_WEIGHT = 0.01  # a family below it is not asked
 
 
@@ -77,7 +78,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
     alpha, beta : float
         The share of the votes that makes a row core, and the share above which it is in a fringe.
     n_runs : int, optional
-        Members in each family; more make the core depend less on the seed. By default from 200 for a small
+        Members in each family; more make the core depend less on the seed. By default from 300 for a small
         table, where they are cheap and differ more, down to 20 at 50,000 rows.
     random_state : int, RandomState or None
     n_jobs : int or None
@@ -132,7 +133,8 @@ class ThreeWayConsensus(ThreeWayClusterer):
             sample = _sample(rows, k, rng)
             pool = _tame(rows[sample], k, rng)
             # Step 2: the number of clusters.
-            views = {scaling: View.of(pool, scaling) for scaling in ("given", "standardised", "whitened")}
+            views = {scaling: View.of(pool, scaling) for scaling in ("standardised", "whitened")}
+            views["given"] = View.of(pool, stretch=stretch(pool))
             judged = views["given"](pool[: max(JUDGED_ROWS, 10 * k)])
             self.k_evidence_ = k_evidence(judged, rng) if self.n_clusters is None else None
             self.n_clusters_ = k if self.k_evidence_ is None else int(self.k_evidence_["score"].idxmax())

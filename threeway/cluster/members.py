@@ -33,13 +33,13 @@ class View:
     matrix: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, scaling: str = "given") -> "View":
-        """The columns as ``"given"``, ``"standardised"`` one by one, or ``"whitened"`` together."""
+    def of(cls, rows: np.ndarray, scaling: str = "given", stretch: np.ndarray | float = 1.0) -> "View":
+        """The columns as ``"given"`` times ``stretch``, ``"standardised"`` one by one, or ``"whitened"``."""
         varies = np.ptp(rows, axis=0) > 0
         if not varies.any():
             return cls(rows[0], np.zeros((rows.shape[1], 1)))
         centre = rows.mean(axis=0)
-        scale = varies / (np.where(varies, rows.std(axis=0), 1) if scaling == "standardised" else 1)
+        scale = varies * (1 / np.where(varies, rows.std(axis=0), 1) if scaling == "standardised" else stretch)
         centred = (rows - centre) * scale
         if varies.sum() > MOST_COLUMNS:
             matrix = randomized_svd(centred, min(MOST_COLUMNS, len(rows) - 1), random_state=0)[2].T
