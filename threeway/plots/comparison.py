@@ -102,6 +102,6 @@ def critical_difference(result: Comparison, score: str = "accuracy", ax: Axes | 
     ax.set_title(
         f"Mean rank by {score} over {test.n_datasets} data sets (1 is best)\n"
         f"Friedman p = {test.p_value:.2g}; critical difference {test.critical_difference:.2f}",
-        pad=24,
+        y=1.12,
     )
     return ax
