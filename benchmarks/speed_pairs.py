@@ -21,6 +21,7 @@ from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 import threeway as tw
 from threeway.cluster.voting import KMeansRun
@@ -139,6 +140,13 @@ def mixture(name: str, kind: str, target: float) -> Iterator[Row]:
     yield row(job, f"`GaussianMixture`, {kind}", ours, peer, target, same, check)
 
 
+def on_one_thread(job: Callable[[], Iterator[Row]]) -> Iterator[Row]:
+    """A second thread does not always help scikit-learn, so the main pairs are also shown without it."""
+    with threadpool_limits(1):
+        (result,) = job()
+    yield result | {"Job": f"{result['Job']}, one thread each", "Target": "none"}
+
+
 def balls(name: str, target: float) -> Iterator[Row]:
     if name != "wide":
         dataset(name)
@@ -242,6 +250,8 @@ JOBS = {
     "faiss": voting_beside_faiss,
     "voting-wine": partial(voting, "wine", 8),
     "mixture": partial(mixture, "100,000 × 16", "full", 8),
+    "voting-1": partial(on_one_thread, partial(voting, "100,000 × 16", 4)),
+    "mixture-1": partial(on_one_thread, partial(mixture, "100,000 × 16", "full", 8)),
     "balls-wdbc": partial(balls, "wdbc", 30),
     "balls-landsat": partial(balls, "landsat", 8),
     "reduct": reduct,
