@@ -3,13 +3,12 @@
 THREEWAY_DATA=DATA python benchmarks/consensus.py [FILE ...] [--mlbench FOLDER] [--seeds N] [--write]
 """
 
-import argparse
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pages import parser, publish
 from sklearn.datasets import load_digits
 
 import threeway as tw
@@ -19,7 +18,6 @@ from threeway.cluster.margin_kmeans import MarginKMeans
 from threeway.datasets import CAVEATS, minmax_recipe
 from threeway.progress import progress
 
-PAGE = Path(__file__).parents[1] / "docs" / "consensus.md"
 DESIGN = """iris wine seeds wdbc glass ecoli banknote ionosphere house_votes tcga_glioma autism_adult
     breast_cancer_wisconsin zoo landsat pendigits""".split()  # noqa: SIM905
 HELD_OUT = ["wpbc", "soybean_small", "mushroom", "letter", "shuttle", "colon"]
@@ -87,7 +85,7 @@ def measure(datasets: dict, n_seeds: int) -> pd.DataFrame:
 
 def per_set(scores: pd.DataFrame) -> pd.DataFrame:
     table = scores[[*RIVALS, "consensus"]].assign(lead=scores["consensus"] - scores["k-means"])
-    table.loc["**mean**"] = table.mean()
+    table.loc["mean"] = table.mean()
     return table.rename(columns={"lead": "lead over k-means"}).rename_axis("data set")
 
 
@@ -105,30 +103,19 @@ def ablation(design: pd.DataFrame, unseen: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[[*designs, row]].rename_axis("design")
 
 
-def publish(tables: dict[str, pd.DataFrame], write: bool) -> None:
-    """Print the tables as Markdown, and with ``write`` put each between its markers in the page."""
-    for name, table in tables.items():
-        cells = table.reset_index().map(lambda value: f"{value:.3f}" if isinstance(value, float) else value)
-        rows = [cells.columns, ["---"] + ["--:"] * table.shape[1], *cells.to_numpy()]
-        text = "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
-        print(text)
-        if write:
-            before, opening, _, closing, after = re.split(f"(<!-- /?{name} -->)", PAGE.read_text("utf-8"))
-            PAGE.write_text(f"{before}{opening}\n{text}{closing}{after}", "utf-8")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("files", nargs="*", type=Path, help="more held-out tables, with the class last")
-    parser.add_argument("--mlbench", type=Path, help="the .rda files of R's mlbench; needs the rdata package")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--write", action="store_true", help=f"rewrite the tables in docs/{PAGE.name}")
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("files", nargs="*", type=Path, help="more held-out tables, with the class last")
+    options.add_argument(
+        "--mlbench", type=Path, help="the .rda files of R's mlbench; needs the rdata package"
+    )
+    options.add_argument("--seeds", type=int, default=3)
+    arguments = options.parse_args()
     others = dict(held_out(arguments.files, arguments.mlbench))
     design = measure({name: tw.load_dataset(name) for name in DESIGN}, arguments.seeds)
     unseen = measure(others, arguments.seeds)
     tables = {"design": per_set(design), "held-out": per_set(unseen), "parts": ablation(design, unseen)}
-    publish(tables, arguments.write)
+    publish("consensus.md", tables, arguments.write)
 
 
 if __name__ == "__main__":

@@ -3,16 +3,18 @@
 python benchmarks/consensus_cores.py [--write]
 """
 
-import argparse
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from consensus import publish
+from pages import parser, publish
+from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs, make_moons
 
 import threeway as tw
 from threeway import metrics
+from threeway.cluster.stretch import stretch
 from threeway.datasets import BUNDLED, CAVEATS, minmax_recipe
 
 SEEDS = range(3)
@@ -62,8 +64,25 @@ def generated() -> pd.DataFrame:
     return pd.DataFrame.from_dict(lines, "index").rename_axis("table")
 
 
+def separate_groups(n_tables: int = 40) -> pd.DataFrame:
+    """Blobs at least seven deviations apart, beside columns of noise, through `TableEncoder`."""
+    rng, lines = np.random.default_rng(7), []
+    for seed in range(n_tables):
+        k, d, noise = rng.integers(2, 7), rng.choice([1, 2, 2, 3, 5]), rng.choice([0, 1, 1, 3])
+        while pdist(centres := rng.uniform(0, 12 * k ** (1 / d), (k, d))).min() < 7:
+            pass
+        sizes = (rng.dirichlet(np.ones(k)) * 500 + 30).astype(int)
+        X, y = make_blobs(sizes, centers=np.pad(centres, [(0, 0), (0, noise)]), random_state=seed)
+        Z = tw.TableEncoder().fit_transform(X)
+        for design, factors in ("with the stretch", stretch), ("without it", lambda rows: 1.0):
+            with patch("threeway.cluster.consensus.stretch", factors):
+                regions = tw.ThreeWayConsensus(n_runs=20, random_state=0).fit(Z).regions_
+            lines.append((design, regions.n_clusters == k, metrics.accuracy(regions, y), regions.core_share))
+    table = pd.DataFrame(lines, columns=["design", "right k", "accuracy", "core share"])
+    return table.groupby("design").mean()
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--write", action="store_true", help="rewrite the tables in docs/consensus.md")
-    write = parser.parse_args().write
-    publish({"cores": bundled(), "generated": generated()}, write)
+    write = parser(__doc__).parse_args().write
+    tables = {"cores": bundled(), "generated": generated(), "separate": separate_groups()}
+    publish("consensus.md", tables, write)

@@ -3,21 +3,19 @@
 THREEWAY_DATA=DATA python benchmarks/reproduce_comparison.py [--cache FOLDER] [--write]
 """
 
-import argparse
-import re
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pages import parser, publish
 
 import threeway as tw
 from threeway import metrics
 from threeway.comparison import default_methods
 from threeway.comparison.formats import as_text, to_markdown
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "reproduction.md"
 NUMERIC_SETS = [
     *["banknote", "breast_cancer_wisconsin", "colon", "ecoli", "glass", "ionosphere", "iris", "landsat"],
     *["letter", "pendigits", "seeds", "shuttle", "wdbc", "wine", "wpbc"],
@@ -83,21 +81,12 @@ def comparison_tables(cache, n_jobs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "--cache", type=Path, help="keep finished runs here, so that an interrupted run resumes"
-    )
-    parser.add_argument("--jobs", type=int, help="the number of processes")
-    parser.add_argument("--write", action="store_true", help=f"rewrite the tables in docs/{PAGE.name}")
-    arguments = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("--cache", type=Path, help="keep finished runs here, so that a rerun resumes")
+    options.add_argument("--jobs", type=int, help="the number of processes")
+    arguments = options.parse_args()
     tables = {"dbscan": dbscan_table()} | comparison_tables(arguments.cache, arguments.jobs)
-    print(*tables.values(), sep="\n")
-    if arguments.write:
-        page = PAGE.read_text(encoding="utf-8")
-        for name, table in tables.items():
-            before, opening, _, closing, after = re.split(f"(<!-- /?comparison:{name} -->)", page)
-            page = f"{before}{opening}\n{table}{closing}{after}"
-        PAGE.write_text(page, encoding="utf-8")
+    publish("reproduction.md", tables, arguments.write)
 
 
 if __name__ == "__main__":

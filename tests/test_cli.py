@@ -184,11 +184,12 @@ def test_student_copies_keep_the_tasks_and_lose_the_solutions():
 
 
 def test_compare_prints_and_saves_its_tables(capsys):
-    assert cli.main(["compare", "wine", "iris.csv", "--seeds", "1", "--clusters", "3"]) == 0
+    assert cli.main(["compare", "wine", "iris.csv", "--seeds", "1", "--clusters", "4"]) == 0
     assert "core_accuracy" in capsys.readouterr().out
     scores = pd.read_csv("comparison/scores.csv")
     assert set(scores["dataset"]) == {"wine", "iris"}
     assert not scores["failed"].any()
+    assert set(scores.query("method == 'Voting'")["n_clusters"]) == {4}
 
 
 def test_every_reading_and_encoding_option_has_a_flag():

@@ -19,7 +19,7 @@ OTHER_PARAMETERS = {
     "02_set_features": QUICK | UNLABELLED | {"threshold": 0.7},
     "03_voting": QUICK | UNLABELLED | {"n_runs": 12, "alpha": 0.75, "init": "k-means++"},
     "04_granular_ball_mixture": QUICK | UNLABELLED | {"purity": 0.9, "alpha": 0.9, "beta": 0.1},
-    "05_comparison": {"datasets": ["iris", "wine", "zoo"], "n_seeds": 1},
+    "05_comparison": {"datasets": ["iris", "wine", "zoo"], "n_seeds": 1, "consensus_runs": 4},
     "06_trusting_the_fringe": QUICK | UNLABELLED | {"n_runs": 4, "n_draws": 5, "max_error": 0.1},
     "report": {"data": "house_votes", "method": "voting", "known": "class", "max_error": 0.1, "seed": 1},
 }

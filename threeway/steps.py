@@ -22,7 +22,7 @@ class Stepwise:
         return self
 
 
-def step_table(records: Iterable[Any], kind: type | tuple[type, ...] = object) -> pd.DataFrame:
+def step_table(records: Iterable[Any], kind: Any = object) -> pd.DataFrame:
     """List step records, or those of one ``kind``, a line each.
 
     Fields declared with ``repr=False`` are for drawing and are left out.

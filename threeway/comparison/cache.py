@@ -131,7 +131,7 @@ def method_key(method: Any) -> str | None:
 
 
 def dataset_key(data: Dataset) -> str:
-    return joblib.hash((_data_key(data.X), _data_key(data.y), data.k))
+    return joblib.hash((_data_key(data.X), _data_key(data.Z), _data_key(data.y), data.k))
 
 
 def store(path: Path, run: Run) -> None:

@@ -23,7 +23,7 @@ Key = tuple[Any, Any, int]
 
 def compare(
     methods: Mapping[str, Any],
-    datasets: Mapping[str, tuple[Any, Any]],
+    datasets: Mapping[str, tuple[Any, Any] | Dataset],
     n_seeds: int = 10,
     *,
     n_clusters: int | Mapping[str, int] | None = None,
@@ -88,6 +88,8 @@ def _check_method(name: str, method: Any) -> Method:
 
 
 def _check_dataset(name: str, pair: Any, n_clusters: Any) -> Dataset:
+    if isinstance(pair, Dataset):
+        return pair
     try:
         return Dataset.prepare(pair, n_clusters.get(name) if isinstance(n_clusters, Mapping) else n_clusters)
     except ValueError as error:

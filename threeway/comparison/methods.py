@@ -162,13 +162,11 @@ class Fitted:
         last, rows = last_step(self.model, X)
         if hasattr(last, "predict_regions"):
             return last.predict_regions(rows)
-        own = self.regions
         if hasattr(last, "predict") and self.names is not None:
             predicted = np.asarray(last.predict(rows))[:, None] == self.names
             return Regions(predicted, chosen=predicted.any(axis=1))
         nearest = KDTree(self.numbers).query(numbers)[1]
-        taken = {name: value[nearest] for name, value in vars(own).items() if isinstance(value, np.ndarray)}
-        return replace(own, index=None, **taken)
+        return replace(self.regions.take(nearest), index=None)
 
 
 def last_step(model: Any, X: Any) -> tuple[Any, Any]:

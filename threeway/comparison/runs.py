@@ -12,6 +12,7 @@ import threeway as tw
 from .. import metrics
 from ..cluster.margin_kmeans import MarginKMeans
 from ..regions import Regions, is_dask
+from ..study import Study
 from ..text import one_line
 from ..validation import check_count, row_index
 from . import methods
@@ -30,6 +31,12 @@ class Dataset:
     Z: Any
     y: Any
     k: int | None
+
+    @classmethod
+    def of_study(cls, study: Study, k: int, rows: np.ndarray | slice = slice(None)) -> Self:
+        """Some rows of a table that is already encoded, under the user's own roles."""
+        y = None if study.y is None else study.y.to_numpy()[rows]
+        return cls(study.features.iloc[rows], study.Z.iloc[rows], y, k)
 
     @classmethod
     def prepare(cls, pair: Any, k: int | None) -> Self:

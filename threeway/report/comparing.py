@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..comparison import Comparison, compare, default_methods
+from ..comparison.runs import Dataset
 from ..study import load_study
 from .assignments import refuse_to_overwrite
 
@@ -22,10 +23,10 @@ def compare_files(
     """Read every file before any run starts, compare the methods, and save the tables."""
     studies = {file: load_study(file, label, n_clusters, options) for file in files}
     for study in studies.values():
-        refuse_to_overwrite(study.path, [out / "scores.csv"])
+        refuse_to_overwrite(study.path, [out / name for name in ("scores.csv", "tables.md", "tables.tex")])
     out.mkdir(parents=True, exist_ok=True)
     if len({study.path.stem for study in studies.values()}) == len(studies):
         studies = {study.path.stem: study for study in studies.values()}
-    datasets = {name: (study.Z, study.y) for name, study in studies.items()}
+    datasets = {name: Dataset.of_study(study, study.n_clusters) for name, study in studies.items()}
     result = compare(default_methods(), datasets, n_seeds, n_jobs=n_jobs, cache=cache)
     return result, result.save(out)

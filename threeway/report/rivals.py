@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from .. import metrics
-from ..cluster.margin_kmeans import MarginKMeans
 from ..comparison.methods import Method
 from ..comparison.runs import Dataset, run
 from ..regions import Regions
@@ -32,9 +31,8 @@ class SideBySide:
     def __init__(self, analysis: Analysis) -> None:
         study, seed, k = analysis.study, analysis.settings.seed, analysis.regions.n_clusters
         rows = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(analysis.ordinary))[:MOST_ROWS])
-        self.Z = study.Z.iloc[rows]
-        self.y = None if study.y is None else study.y.iloc[rows]
-        data = Dataset(study.features.iloc[rows], self.Z, None if self.y is None else self.y.to_numpy(), k)
+        data = Dataset.of_study(study, k, rows)
+        self.Z, self.y = data.Z, data.y
         self.own = analysis.regions.take(rows)
         self.regions = {METHODS[analysis.settings.method].title: self.own}
         self.failures: dict[str, str] = {}
@@ -47,7 +45,7 @@ class SideBySide:
                 else:
                     self.regions[title] = _numbered_like(outcome.regions, self.own)
                     self._runs[title] = outcome.scores
-        self.control = None if self.y is None else run(Method(MarginKMeans(k)), data, seed).regions
+        self.control = None if self.y is None else run(None, data, seed).regions
 
     def agreement(self) -> pd.DataFrame:
         """What can be said without a label."""
