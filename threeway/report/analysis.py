@@ -66,6 +66,8 @@ class Analysis:
         Numbered by falling size, with far and gappy rows demoted; the certified core if there is one.
     reasons : Series
         Why each fringe row is not core; empty for a core row.
+    to_review : array of int
+        The positions of the fringe rows, worst first: the emptiest, then the farthest, then the least sure.
     k_evidence : DataFrame or None
         The score of each number of clusters, if the data chose it.
     """
@@ -74,6 +76,7 @@ class Analysis:
     study: Study
     regions: Regions
     reasons: pd.Series
+    to_review: np.ndarray
     k_evidence: pd.DataFrame | None
     certificate: Certificate | None
 
@@ -101,7 +104,8 @@ def analyse(settings: Settings) -> Analysis:
     """Cluster the table without its label. Wild and gappy rows shape no cluster, but are placed too."""
     study = settings.load()
     Z, frame, k = study.Z, study.table.frame, study.fixed_clusters
-    gappy = study.encoder.gap_share(frame).to_numpy() > MOST_GAPS
+    gaps = study.encoder.gap_share(frame).to_numpy()
+    gappy = gaps > MOST_GAPS
     wild = study.encoder.wild_cells(frame).to_numpy().any(axis=1)
     fitted = ~(gappy | wild)
     if fitted.sum() < LEAST_ROWS or count_distinct_rows(Z[fitted].to_numpy(), k or 2) < (k or 2):
@@ -117,7 +121,9 @@ def analyse(settings: Settings) -> Analysis:
     X = study.features if takes_mixed_table(model) else Z
     regions = model.regions_ if fitted.all() else model.predict_regions(X)
 
-    far = wild | FarRows().fit(Z[fitted], model.labels_).predict(Z)
+    screen = FarRows().fit(Z[fitted], model.labels_)
+    distance = screen.distance(Z)
+    far = wild | (distance > screen.limit_)
     regions = regions.demote(far | gappy).by_size()
     unstable = model.unstable(X) if hasattr(model, "unstable") else False
     tests = {GAPS: gappy, FAR: regions.demoted, UNCERTIFIED: regions.is_core, UNSTABLE: unstable}
@@ -127,4 +133,6 @@ def analyse(settings: Settings) -> Analysis:
     if settings.known is not None:
         certificate = certify(regions, frame[settings.known], settings.max_error, settings.confidence)
         regions = certificate.regions
-    return Analysis(settings, study, regions, reasons.mask(regions.is_core, ""), evidence, certificate)
+    order = np.lexsort([regions.confidence, -distance * far, ~far, ~wild, -gaps * gappy])
+    reasons, to_review = reasons.mask(regions.is_core, ""), order[~regions.is_core[order]]
+    return Analysis(settings, study, regions, reasons, to_review, evidence, certificate)

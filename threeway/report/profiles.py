@@ -51,7 +51,7 @@ class Profiles:
         """A measurement's median and middle half; a category's commonest value and its share."""
         groups = {f"cluster {j}": rows for j, rows in self._clusters.items()} | {"all rows": self._columns}
         cells = {title: rows.apply(_typical) for title, rows in groups.items()}
-        return pd.DataFrame({"separation": self.separation, **cells}).rename_axis("column")
+        return pd.DataFrame({"explained": self.separation, **cells}).rename_axis("column")
 
     def in_words(self, cluster: int) -> str:
         """The three traits that set a cluster apart most."""
@@ -69,7 +69,7 @@ def _typical(column: pd.Series) -> str:
         return "no values"
     if _is_measured(column):
         low, median, high = map(as_words, _quartiles(column))
-        return f"{median} ({low} to {high})"
+        return f"{median} ({low}\xa0to\xa0{high})"
     shares = column.value_counts(normalize=True)
     return f"{as_words(shares.index[0])} ({shares.iloc[0]:.0%})"
 

@@ -23,7 +23,7 @@ from .command import command_line
 from .profiles import Profiles, as_words
 from .rivals import CONTROL, SideBySide
 
-MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 40, 14, 160
+MOST_ROWS, MOST_COLUMNS, LONGEST_CELL, REVIEW_ROWS = 40, 14, 160, 25
 _LIBRARIES = ("threeway-clustering", "numpy", "pandas", "scipy", "scikit-learn", "numba")
 
 
@@ -126,19 +126,17 @@ class Sections:
 
     def rows_to_review(self) -> None:
         """The fringe, worst first, with reasons."""
-        reasons = self.analysis.reasons
-        order = self.regions.ranking()[::-1]
-        order = order[~self.regions.is_core[order]]
-        urgency = reasons.iloc[order].map({GAPS: 0, FAR: 1}).fillna(2)
-        rows = order[np.argsort(urgency, kind="stable")][:25]
-        found = self.regions.take(rows).to_frame() if len(rows) else None
-        table = self._as_typed(rows, shown_first=self._telling_columns())
-        if found is not None:
-            details = [self._detail(row) for row in rows]
-            lead = {"reason": reasons.iloc[rows], "detail": details, "cluster": found["cluster"]}
-            lead = pd.DataFrame(lead | {"membership": found["membership"]}).set_axis(table.index)
-            table = pd.concat([lead, table.rename(columns=renamed_inputs(table.columns))], axis="columns")
-        self._say("rows_to_review", rows=table, total=len(order), found=set(reasons))
+        reasons, rows = self.analysis.reasons, self.analysis.to_review[:REVIEW_ROWS]
+        cells = self._as_typed(rows)[self._telling_columns()[: MOST_COLUMNS - 4]]
+        findings = {
+            "reason": reasons.to_numpy()[rows],
+            "detail": [self._detail(row) for row in rows],
+            "cluster": self.regions.labels[rows],
+            "membership": self.regions.membership[rows].max(axis=1),
+        }
+        cells = cells.rename(columns=renamed_inputs(self.study.table.frame.columns))
+        table = pd.concat([pd.DataFrame(findings, cells.index), cells], axis="columns")
+        self._say("rows_to_review", rows=table, total=len(self.analysis.to_review), found=set(reasons))
 
     def _detail(self, row: int) -> str:
         reason, encoder = self.analysis.reasons.iloc[row], self.study.encoder
@@ -162,10 +160,9 @@ class Sections:
             *self.profiles.separation.index,
         ]
 
-    def _as_typed(self, rows: np.ndarray, shown_first: list[str] | None = None) -> pd.DataFrame:
-        cells = self.study.table.as_typed.iloc[rows]
-        cells = cells[shown_first[: MOST_COLUMNS - 4]] if shown_first else cells
-        return cells.astype("str").fillna("").set_axis(pd.Index(rows + 1, name="row").astype(str))
+    def _as_typed(self, rows: np.ndarray) -> pd.DataFrame:
+        cells = self.study.table.as_typed.iloc[rows].astype("str").fillna("")
+        return cells.set_axis(pd.Index(rows + 1, name="row").astype(str))
 
     def certificate(self) -> None:
         """The certified core, or else a random sample to check."""
