@@ -131,7 +131,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         with native_pools().limit(limits=1, user_api="blas"):  # its threads would change the last digits
             # Step 1: sample, and set wild rows aside.
             sample = _sample(rows, k, rng)
-            pool = _tame(rows[sample], k, rng)
+            pool = _tame(rows, sample, k)
             # Step 2: the number of clusters.
             views = {scaling: View.of(pool, scaling) for scaling in ("standardised", "whitened")}
             views["given"] = View.of(pool, stretch=stretch(pool))
@@ -217,11 +217,14 @@ def _sample(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     return sample
 
 
-def _tame(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
-    """All but the wild rows, unless k clusters cannot be made without them."""
-    wild = FarRows().fit(rows, np.zeros(len(rows))).predict(rows)
+def _tame(rows: np.ndarray, sample: np.ndarray, k: int) -> np.ndarray:
+    """The sampled rows without the wild ones, unless k clusters cannot be made without them."""
+    # Every member loses these rows, so chance must have no say in which they are.
+    in_order, rng = np.sort(sample), np.random.default_rng(0)
+    seen = rows[in_order]
+    wild = FarRows().fit(seen, np.zeros(len(seen))).predict(seen)
     if wild.any():  # a small, distant cluster is far from the bulk too, but not from a rough clustering
-        rough = count_distinct_rows(rows, np.clip(len(rows) // 20, 1, max(10, k)))
-        wild &= FarRows().fit(rows, best_kmeans(rows, rough, rng)[0]).predict(rows)
-    tame = rows[~wild]
-    return tame if count_distinct_rows(tame, k) == k else rows
+        rough = count_distinct_rows(seen, np.clip(len(seen) // 20, 1, max(10, k)))
+        wild &= FarRows().fit(seen, best_kmeans(seen, rough, rng)[0]).predict(seen)
+    tame = rows[sample[~np.isin(sample, in_order[wild])]]
+    return tame if count_distinct_rows(tame, k) == k else rows[sample]
