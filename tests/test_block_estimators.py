@@ -86,7 +86,7 @@ def test_memory_stays_within_four_times_the_input(method, monkeypatch):
 
 
 def test_n_jobs_sets_the_threads(monkeypatch):
-    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    monkeypatch.setattr(blocks, "_count_cores", lambda: 8)
     assert [blocks.thread_count(n_jobs) for n_jobs in (1, 3, 99, -1, -2, -99)] == [1, 3, 8, 8, 7, 1]
     with threadpool_limits(1):
         assert blocks.thread_count(None) == 1

@@ -25,6 +25,8 @@ from ..validation import check_numbers
 BLOCK_CELLS = 2**16  # with its tiles, a block stays in one core's cache while every run visits it
 LARGEST_VALUE = 1e140  # beyond it, or below its inverse, sums of squares leave float64
 
+_count_cores = cache(joblib.cpu_count)  # it reads files, which shows in a fit of milliseconds
+
 
 @cache
 def native_pools() -> ThreadpoolController:
@@ -34,7 +36,7 @@ def native_pools() -> ThreadpoolController:
 
 def thread_count(n_jobs: int | None) -> int:
     """None means what scikit-learn's KMeans would use: every core, or the limit set by a parent process."""
-    cores = joblib.cpu_count()
+    cores = _count_cores()
     if n_jobs is None and threading.current_thread() is not threading.main_thread():
         return 1  # the caller, Dask or joblib for one, has filled the cores already
     if n_jobs is None:

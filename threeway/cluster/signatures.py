@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -160,12 +161,11 @@ def match_runs(
                 inside = signatures[:, run] == code
                 allowed[run, code, (counts[inside] @ _agreement(signatures[inside], chosen)).argmax()] = True
                 notes.append(f"{name} holds none: it votes for the one its rows agree with most")
-        votes_for = {
-            name: tuple(j for j, yes in enumerate(line) if yes)
-            for name, line in zip(own, allowed[run].tolist(), strict=False)
-        }
-        arrows = ", ".join(f"{name}→{'/'.join(map(str, to)) or 'none'}" for name, to in votes_for.items())
-        yield RunMatch(run, arrows, "; ".join(notes) or "one signature in each cluster", votes_for)
+        votes_for, arrows = {}, []
+        for name, line in zip(own, allowed[run].tolist(), strict=False):
+            votes_for[name] = to = tuple(compress(range(len(line)), line))
+            arrows.append(f"{name}→{'/'.join(map(str, to)) or 'none'}")
+        yield RunMatch(run, ", ".join(arrows), "; ".join(notes) or "one signature in each cluster", votes_for)
     return Matching(chosen, allowed, repair)
 
 
