@@ -7,10 +7,12 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 from speed_pairs import Row, blobs
 
@@ -68,6 +70,39 @@ def measure(name: str) -> Iterator[Row]:
         "Growth per iteration": f"{growth:.1f}×",
         "Peak memory ÷ input": f"{small_peak:.1f} and {large_peak:.1f}",
         "Target": f"12× and 4, {'met' if met else '**missed**'}" if has_target else "none",
+    }
+
+
+def report_once(n_rows: int, folder: Path) -> tuple[float, float]:
+    """Seconds and peak gigabytes of ``threeway report`` on a mixed table of 20 columns."""
+    X, y = blobs(n_rows)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(np.column_stack([X, rng.lognormal(size=n_rows)]).round(4)).add_prefix("m")
+    table = table.mask(rng.random(table.shape) < 0.01)
+    table = table.assign(site=np.array(list("ABCD"))[y % 4], shift=rng.choice(["day", "night"], n_rows))
+    table.rename_axis("id").to_csv(folder / "table.csv")
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        [sys.executable, "-m", "threeway", "report", "table.csv"], cwd=folder, stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
+        time.sleep(0.02)
+    assert len(pd.read_csv(folder / "table-report" / "assignments.csv", low_memory=False)) == n_rows
+    return time.perf_counter() - start, peak / 1e9
+
+
+def report() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        _, (small, _), (large, peak) = (report_once(n, Path(folder)) for n in (300, 10_000, 100_000))
+    yield {
+        "Job": "`threeway report`",
+        "10,000 rows, s": f"{small:.1f}",
+        "100,000 rows, s": f"{large:.1f}",
+        "Growth": f"{large / small:.1f}×",
+        "Peak memory, GB": f"{peak:.2f}",
+        "Target": f"10× and 2 GB, {'met' if large <= 10 * small and peak < 2 else '**missed**'}",
     }
 
 

@@ -74,9 +74,14 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
 def count_distinct_rows(X: np.ndarray, at_most: int) -> int:
     """Count distinct rows up to ``at_most``. The first few rows nearly always settle it."""
     size = 4 * at_most
-    while (count := len(np.unique(X[:size], axis=0))) < at_most and size < len(X):
+    while True:
+        rows = np.ascontiguousarray(X[:size] + 0)  # -0.0 becomes 0.0, so that equal rows have equal bytes
+        count = (
+            len(np.unique(rows.view(f"V{rows.itemsize * rows.shape[1]}"))) if rows.size else min(len(X), 1)
+        )
+        if count >= at_most or size >= len(X):
+            return min(count, at_most)
         size *= 8
-    return min(count, at_most)
 
 
 def check_n_clusters(X: np.ndarray, n_clusters: Any) -> int:

@@ -1,10 +1,11 @@
 """The two inner loops of attribute reduction."""
 
 import numpy as np
-from numba import njit
+
+from .lanes import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def try_columns(
     codes: np.ndarray, offsets: np.ndarray, blocks: np.ndarray, classes: np.ndarray, growth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +38,7 @@ def try_columns(
     return pure_rows, bits
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def mark_agreements(columns: np.ndarray, row: int, start: int, marks: np.ndarray) -> None:
     """Set ``marks[bits]`` for the set of columns on which ``row`` agrees with each row from ``start`` on."""
     bits = np.zeros(columns.shape[1] - start, np.int32)
