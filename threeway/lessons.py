@@ -3,19 +3,23 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
+import ipywidgets as widgets
+import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Markdown, display
+from matplotlib.axes import Axes
 
 from . import study
 from .plots.style import use_style
 from .text import markdown as plain
 
-__all__ = ["load_study", "plain", "refusal", "say", "setup", "show_source", "verdict"]
+__all__ = ["load_study", "plain", "refusal", "say", "setup", "show_source", "sliders", "verdict"]
 
 
 def setup() -> None:
@@ -52,6 +56,26 @@ def show_source(code: Any) -> None:
     if "\n" in (ast.get_docstring(definition) or ""):
         del lines[definition.body[0].lineno - 1 : definition.body[0].end_lineno]
     display(Markdown("\n".join(["```python", *lines, "```"])))
+
+
+def sliders(draw: Callable[..., Axes], **controls: widgets.FloatSlider) -> widgets.VBox:
+    """A figure that is drawn again, by ``draw(name=value, …)``, whenever a slider moves.
+
+    ``interact`` would do, but the Output widget in it can hang a run under papermill.
+    """
+    picture = widgets.Image(format="png")
+
+    def redraw(_: object = None) -> None:
+        figure: Any = draw(**{name: control.value for name, control in controls.items()}).figure
+        figure.savefig(png := BytesIO(), format="png")
+        plt.close(figure)
+        picture.value = png.getvalue()
+
+    for name, control in controls.items():
+        control.description = name
+        control.observe(redraw, "value")
+    redraw()
+    return widgets.VBox([*controls.values(), widgets.Box([picture])])
 
 
 def verdict(wins: int, total: int) -> str:
