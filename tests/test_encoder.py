@@ -50,7 +50,7 @@ def test_outputs(birds):
     Z = encoder.transform(birds)
     assert list(Z) == ["mass", "wing", "isle=e", "isle=n", "isle=s", "sex=m"]
     assert Z.index.equals(birds.index)
-    assert Z["mass"].tolist() == [0, 0.25, 0.25, 0.5, 1, 0.125]
+    assert Z["mass"].tolist() == [0, 0.25, 0.5, 0.5, 1, 0.125]  # w is the mean of u and y, the other females
     assert encoder.sources_.tolist() == ["mass", "wing", "isle", "isle", "isle", "sex"]
     assert encoder.roles_["gaps"].tolist() == [0, 1, 2, 1, 0, 0]
     pd.testing.assert_frame_equal(encoder.used_columns(birds), birds[["mass", "wing", "isle", "sex"]])
@@ -68,7 +68,7 @@ def test_new_rows(birds):
     encoder = TableEncoder().fit(birds)
     new = pd.DataFrame({"sex": ["?!", "f", "m"], "isle": ["w", "n", "s"], "wing": "20", "mass": "broken"})
     Z = encoder.transform(new)
-    assert Z[["mass", "wing"]].iloc[0].tolist() == [0.25, 0.5]
+    assert Z[["mass", "wing"]].iloc[0].tolist() == [(0.5 + 0.125) / 2, 0.5]  # the masses of x and z
     unseen_to_first, unseen_to_second, _ = pdist(Z)
     assert unseen_to_first == pytest.approx(unseen_to_second)
     pd.testing.assert_frame_equal(encoder.transform(birds.iloc[2:3]), encoder.transform(birds).iloc[2:3])
@@ -223,3 +223,15 @@ def test_a_flag_with_a_typo_still_weighs_as_a_category():
     encoder = TableEncoder().fit(frame)
     assert np.argwhere(encoder.wild_cells(frame)).tolist() == [[100, 1]]
     assert encoder.transform(frame)["flag"][1] == encoder.category_weight_ < 0.2
+
+
+def test_gaps_are_filled_from_similar_rows_and_make_no_group_of_their_own():
+    rng = np.random.default_rng(0)
+    side = np.arange(200) % 2
+    table = pd.DataFrame(rng.normal(size=(200, 2)) + 20 * side[:, None], columns=["a", "b"])
+    table.loc[:39, "a"] = np.nan
+    encoder = TableEncoder().fit(table)
+    filled = encoder.transform(table)["a"][:40]
+    assert np.abs(filled - side[:40]).max() < 0.2
+    assert encoder.transform(table[:1])["a"].item() == pytest.approx(filled[0])
+    assert "similar rows" in encoder.roles_.loc["a", "treatment"]

@@ -202,3 +202,8 @@ def test_published_files(shared):
         assert [j for j in rest if frame.dtypes.iloc[j].kind in "if"] == numeric, name
         roles = TableEncoder(label=result.label).fit(frame).roles_["role"]
         assert np.flatnonzero(roles == "identifier").tolist() == expected["id_columns"], name
+
+
+def test_raw_bytes_in_parquet_become_text(tmp_path):
+    pd.DataFrame({"mass": [1.5, 2.5], "shape": [b"\xff\x00", None]}).to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet")["shape"].dropna().tolist() == ["ff00"]

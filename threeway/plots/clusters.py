@@ -27,7 +27,7 @@ class Plane:
         names = Z.columns if isinstance(Z, pd.DataFrame) else [f"x{j}" for j in range(values.shape[1])]
         self.pca = PCA(2, random_state=0).fit(values) if values.shape[1] > 2 else None
         if self.pca is None:
-            self.names = [*map(style.literal, names), "row"][:2]
+            self.names = [*map(style.short, names), "row"][:2]
         else:
             shares = enumerate(self.pca.explained_variance_ratio_, start=1)
             self.names = [f"PC{j} ({share:.0%} of variance)" for j, share in shares]

@@ -6,14 +6,11 @@ from matplotlib.axes import Axes
 
 from . import style
 
-_LONGEST_NAME = 36
-
 
 @style.styled
 def profiles(shifts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Columns × clusters: how far each cluster's mean is from the overall mean."""
     ax = style.axes(ax, (min(4.5 + 0.6 * shifts.shape[1], 11), 1.2 + 0.3 * len(shifts)))
-    names = [style.literal(name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME)) for name in shifts.index]
     sns.heatmap(
         shifts.round(1) + 0.0,
         vmin=-2,
@@ -22,7 +19,7 @@ def profiles(shifts: pd.DataFrame, ax: Axes | None = None) -> Axes:
         annot=shifts.shape[1] <= 14,
         fmt="+.1f",
         linewidths=1,
-        yticklabels=names,
+        yticklabels=list(map(style.short, shifts.index)),
         cbar_kws={"label": "sd from the mean", "aspect": 10},
         ax=ax,
     )

@@ -88,6 +88,11 @@ def markers(n: int) -> list[str]:
     return [_MARKERS[j // len(PALETTE) % len(_MARKERS)] for j in range(n)]
 
 
+def short(name: object, most: int = 36) -> str:
+    """A column's name as a `literal` that fits beside an axis."""
+    return literal(str(name)[:most] + "…" * (len(str(name)) > most))
+
+
 def literal(text: object) -> str:
     """Users' text as matplotlib must get it: dollars start no maths, and an underscore hides no legend."""
     escaped = str(text).replace("$", r"\$")

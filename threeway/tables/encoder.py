@@ -10,6 +10,7 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..validation import refuse_dask
+from .gaps import donor_rows, fill_gaps
 from .roles import (
     MAX_CATEGORIES,
     guess_role,
@@ -29,8 +30,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """Give each column a role, and turn the measurements and categories into numbers.
 
     A measurement (数值属性) is scaled to 0…1 over its ordinary range; wild values are pulled in and gaps
-    take the median. A category (分类属性) becomes 0/1 columns, weighted so that they do not swamp the
-    measurements. Labels, identifiers, constants, dates and free text are left out. No row is ever dropped.
+    are filled from similar rows. A category (分类属性) becomes 0/1 columns, weighted so as not to swamp
+    the measurements. Labels, identifiers, constants, dates and free text are left out. No row is dropped.
 
     Parameters
     ----------
@@ -104,22 +105,28 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.category_weight_ = _category_weight(list(self.scales_.values()), len(self.levels_))
         self.sources_ = self._name_outputs(len(frame))
         self.gap_weights_ = self._weigh_gaps(len(frame))
+        self.donors_ = self._encode(frame.iloc[donor_rows(len(frame), len(self.sources_))])
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return finite floats on the index of X. Columns that were left out need not be present."""
-        blocks = []
-        for name, values in self._used(X).items():
-            coder = self.scales_.get(name) or self.levels_[name]
-            in_full = isinstance(coder, Scale) and not coder.is_flag
-            blocks.append(coder.encode(values) * (1 if in_full else self.category_weight_))
-        Z = np.column_stack(blocks)
+        Z = self._encode(X)
+        fill_gaps(Z, self.donors_)
         # A row that is wild in many columns lands no further out than a row that is wild in one.
         rows = np.flatnonzero((Z.min(axis=1) < 0) | (Z.max(axis=1) > 1))
         inside = Z[rows].clip(0, 1)
         excess = Z[rows] - inside
         Z[rows] = inside + excess / np.linalg.norm(excess, axis=1, keepdims=True).clip(min=1)
         return pd.DataFrame(Z, index=_index(X), columns=self.get_feature_names_out(), copy=False)
+
+    def _encode(self, X: Any) -> np.ndarray:
+        """The numbers, with NaN in the gaps that other rows are to fill."""
+        blocks = []
+        for name, values in self._used(X).items():
+            coder = self.scales_.get(name) or self.levels_[name]
+            in_full = isinstance(coder, Scale) and not coder.is_flag
+            blocks.append(coder.encode(values) * (1 if in_full else self.category_weight_))
+        return np.column_stack(blocks)
 
     def used_columns(self, X: Any) -> pd.DataFrame:
         """The measurements, as floats in their own units, and the categories, as text. Gaps are kept."""
@@ -269,7 +276,11 @@ def _describe_measurement(scale: Scale, values: np.ndarray, column: pd.Series) -
     if (gaps := np.isnan(values)).any():
         if strays := to_text(column[gaps]).dropna().unique().tolist():
             parts.append(f"taken as gaps: {listing(strays, most=3)}")
-        parts.append(f"gaps take the median, {scale.median:.6g}")
+        parts.append(
+            "gaps are filled from similar rows"
+            if np.isnan(scale.gap)
+            else f"gaps take the median, {scale.gap:.6g}"
+        )
     return "; ".join(parts)
 
 

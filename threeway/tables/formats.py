@@ -96,13 +96,16 @@ def _quote_values(declaration: str) -> str:
 
 
 def read_parquet(data: bytes) -> pd.DataFrame:
-    """A stored index becomes the first columns."""
+    """A stored index becomes the first columns, and raw bytes become hexadecimal text."""
     with _intact("a Parquet file"):
         file = pq.ParquetFile(pa.BufferReader(data))
     check_shape(file.metadata.num_rows, file.metadata.num_columns)
     _check_unpacked(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
     with _intact("a Parquet file"):
         frame = file.read().to_pandas()
+    for field in file.schema_arrow:
+        if field.type in (pa.binary(), pa.large_binary()) and field.name in frame:
+            frame[field.name] = frame[field.name].map(bytes.hex, na_action="ignore")
     if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
         names = [name or f"Unnamed: {i}" for i, name in enumerate(frame.index.names)]
         frame = frame.reset_index(names=names, allow_duplicates=True)

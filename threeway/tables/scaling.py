@@ -18,7 +18,7 @@ class Scale:
 
     low: float
     high: float
-    median: float
+    gap: float  # what a gap takes: NaN, for similar rows to fill, or the median if too few rows could
     low_fence: float
     high_fence: float
     n_values: int
@@ -35,7 +35,8 @@ class Scale:
         if width := p95 - p5:  # a long tail is not wild, but it would flatten the column as well
             low, high = max(low, p5 - width), min(high, p95 + width)
         spread = ((tame - low) / (high - low or 1)).clip(0, 1).std()
-        return cls(low, high, np.median(tame), low_fence, high_fence, len(np.unique(tame)), len(tame), spread)
+        gap = np.nan if 2 * len(known) >= len(values) else np.median(tame)
+        return cls(low, high, gap, low_fence, high_fence, len(np.unique(tame)), len(tame), spread)
 
     @property
     def is_flag(self) -> bool:
@@ -51,7 +52,7 @@ class Scale:
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Values outside the range keep their order but stay within one more range of it."""
-        scaled = (np.where(np.isnan(values), self.median, values) - self.low) / (self.high - self.low or 1)
+        scaled = (np.where(np.isnan(values), self.gap, values) - self.low) / (self.high - self.low or 1)
         inside = scaled.clip(0, 1)
         excess = np.log1p(np.abs(scaled - inside))
         return inside + np.sign(scaled - inside) * (1 - 1 / (1 + excess))
