@@ -69,7 +69,7 @@ def test_new_rows(birds):
     new = pd.DataFrame({"sex": ["?!", "f", "m"], "isle": ["w", "n", "s"], "wing": "20", "mass": "broken"})
     Z = encoder.transform(new)
     assert Z[["mass", "wing"]].iloc[0].tolist() == [(0.5 + 0.125) / 2, 0.5]  # the masses of x and z
-    unseen_to_first, unseen_to_second, _ = pdist(Z)
+    unseen_to_first, unseen_to_second, _ = pdist(Z.drop(columns="mass"))
     assert unseen_to_first == pytest.approx(unseen_to_second)
     pd.testing.assert_frame_equal(encoder.transform(birds.iloc[2:3]), encoder.transform(birds).iloc[2:3])
     with pytest.raises(ValueError, match="no column 'wing'"):
