@@ -138,6 +138,12 @@ def test_an_unmarked_class_column_is_pointed_out(run, page):
     assert "alone gives" not in page(run(frame, n_clusters=3), "answer")
 
 
+def test_a_cluster_that_holds_most_rows_is_described_too(run, page):
+    X, _ = make_blobs([180, 20], centers=[[10, 10], [30, 10]], random_state=0)
+    text = page(run(pd.DataFrame(X, columns=["mass", "age"]), n_clusters=2), "answer")
+    assert text.index("low mass") < text.index("high mass")
+
+
 def test_scores_say_which_methods_used_the_label(run):
     frame, y = blobs()
     label = pd.Series(y).mask(np.arange(len(y)) < 5)

@@ -57,11 +57,12 @@ class Profiles:
         """The three traits that set a cluster apart most."""
         if cluster not in self._clusters:
             return "only rows that were set aside"
-        traits = [
-            _trait(name, column, self._columns[name]) for name, column in self._clusters[cluster].items()
-        ]
+        inside = self._clusters[cluster]
+        # Against the other rows: the whole table is mostly its largest cluster.
+        others = self._columns.drop(index=inside.index)
+        traits = [_trait(name, inside[name], others[name]) for name in inside]
         notable = sorted((trait for trait in traits if trait[0] >= 1), key=lambda trait: -trait[0])
-        return "; ".join(words for _, words in notable[:3]) or "close to the whole table in every column"
+        return "; ".join(words for _, words in notable[:3]) or "no column sets it apart"
 
 
 def _typical(column: pd.Series) -> str:
@@ -84,14 +85,14 @@ def _is_measured(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) and not column.dropna().isin([0, 1]).all()
 
 
-def _trait(name: object, inside: pd.Series, overall: pd.Series) -> tuple[float, str]:
+def _trait(name: object, inside: pd.Series, others: pd.Series) -> tuple[float, str]:
     """How notable a column is in a cluster, where 1 is worth a mention, and the words for it."""
-    if not inside.count():
+    if not (inside.count() and others.count()):
         return 0, ""
-    if _is_measured(overall):
-        shift = (inside.median() - overall.median()) / (overall.std() or 1)
+    if _is_measured(overall := pd.concat([inside, others])):
+        shift = (inside.median() - others.median()) / (overall.std() or 1)
         words = f"{'high' if shift > 0 else 'low'} {name} (median {as_words(_quartiles(inside)[1])})"
         return abs(shift) / _NOTABLE_SPREADS, words
     shares = inside.value_counts(normalize=True)
-    lift = shares - overall.value_counts(normalize=True)[shares.index]
+    lift = shares - others.value_counts(normalize=True).reindex(shares.index, fill_value=0)
     return lift.max() / _NOTABLE_LIFT, f"{name} is {as_words(lift.idxmax())} ({shares[lift.idxmax()]:.0%})"
