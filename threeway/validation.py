@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from .regions import is_dask
@@ -62,6 +63,11 @@ def check_classes(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if (codes < 0).any():
         raise ValueError(f"y has no class for {(codes < 0).sum()} rows. Drop those rows, or fit without y.")
     return codes, classes
+
+
+def make_rng(random_state: Any) -> np.random.Generator:
+    """A NumPy Generator from anything that scikit-learn takes as ``random_state``."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..progress import progress
 from ..regions import Regions
 from ..thresholds import check_thresholds
-from ..validation import check_count, count_distinct_rows, refuse_dask
+from ..validation import check_count, count_distinct_rows, make_rng, refuse_dask
 from .agreement import align, judge
 from .base import ThreeWayClusterer
 from .blocks import Block, Rows, check_rows, native_pools, thread_count
@@ -126,7 +125,7 @@ class ThreeWayConsensus(ThreeWayClusterer):
         rows = check_rows(self, X, 1, k).X
         usual = int(np.interp(len(rows), list(RUNS_BY_ROWS), list(RUNS_BY_ROWS.values())))
         n_runs = usual if self.n_runs is None else check_count(self.n_runs, "n_runs")
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = make_rng(self.random_state)
 
         with native_pools().limit(limits=1, user_api="blas"):  # its threads would change the last digits
             # Step 1: sample, and set wild rows aside.

@@ -6,10 +6,10 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.utils import check_random_state
 
 from .._kernels.kmeans import LABEL, UNASSIGNED, assign, greedy_seeds, n_trials
 from ..progress import progress
+from ..validation import make_rng
 from .blocks import Block, Rows, in_threads
 
 MAX_ITER = 300
@@ -35,7 +35,7 @@ def best_centres(rows: Rows, n_runs: int, k: int, variance: float, random_state:
 def _on_sample(rows: Rows, most: int, k: int, random_state: Any, function: Callable[..., Any]) -> Any:
     if k >= UNASSIGNED:
         raise ValueError(f"n_clusters must be below {UNASSIGNED}; got {k}.")
-    rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+    rng = make_rng(random_state)
     return rows.on_sample(max(min(most, SAMPLE_CELLS // rows.X.shape[1]), 20 * k), rng, function)
 
 

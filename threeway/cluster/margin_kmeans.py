@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.utils import check_random_state
 
 from .._kernels.kmeans import lloyd, seed_centres
 from ..regions import Regions
-from ..validation import check_count, check_n_clusters
+from ..validation import check_count, check_n_clusters, make_rng
 from .base import ThreeWayClusterer, margin
 
 
@@ -56,7 +55,7 @@ class MarginKMeans(ThreeWayClusterer):
     def steps(self, X: Any, y: Any = None) -> Iterator[Start]:
         rows = self._check_rows(X)
         k = check_n_clusters(rows, self.n_clusters)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = make_rng(self.random_state)
         least = np.inf
         for start in range(1, check_count(self.n_init, "n_init") + 1):
             labels, centres = lloyd(rows, seed_centres(rows, k, rng, "k-means++"))

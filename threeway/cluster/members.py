@@ -96,9 +96,11 @@ def fit_member(model: Model, rows: np.ndarray, k: int, rng: np.random.Generator)
         return Member(scale, model(drawn * scale, k, rng))
 
 
-def best_kmeans(rows: np.ndarray, k: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, float]:
+def best_kmeans(
+    rows: np.ndarray, k: int, rng: np.random.Generator, starts: int = STARTS
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The labels, centres and mean squared residual of the tightest of a few runs."""
-    runs = [lloyd(rows, seed_centres(rows, k, rng)) for _ in range(STARTS)]
+    runs = [lloyd(rows, seed_centres(rows, k, rng)) for _ in range(starts)]
     scored = [(labels, centres, np.square(rows - centres[labels]).mean()) for labels, centres in runs]
     return min(scored, key=lambda run: run[2])
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 
 from .._kernels.kmeans import seed_centres
 from ..regions import Regions
-from ..validation import check_count, check_n_clusters
+from ..validation import check_count, check_n_clusters, make_rng
 from .base import ThreeWayClusterer, margin
 
 VARIANTS = ("pi", "peters", "lingras")
@@ -104,7 +104,7 @@ class RoughKMeans(ThreeWayClusterer):
         if isinstance(self.init, str):
             if self.init not in ("k-means++", "random"):
                 raise ValueError(f"init must be 'k-means++', 'random' or the centres; got {self.init!r}.")
-            rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+            rng = make_rng(self.random_state)
             return seed_centres(rows, k, rng, self.init)
         centres = check_array(self.init, dtype=float, copy=True, input_name="init")
         if centres.shape != (k, rows.shape[1]):

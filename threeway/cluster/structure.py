@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from diptest import diptest
 
-from .._kernels.kmeans import lloyd, seed_centres
 from ..validation import count_distinct_rows
+from .members import best_kmeans
 
 SHUFFLES = 20
 MOST_ROWS = 2000
@@ -28,7 +28,6 @@ class Structure:
     explained: float
     shuffled: np.ndarray
     peaked_columns: list[Hashable]
-    rows: int
 
     @property
     def beats_shuffled(self) -> bool:
@@ -64,19 +63,14 @@ def find_structure(
         explained=_explained(values, k, rng),
         shuffled=np.array([_explained(shuffled(), k, rng) for _ in range(SHUFFLES)]),
         peaked_columns=[name for name, column in columns if _has_peaks(column.dropna(), level, rng)],
-        rows=len(values),
     )
 
 
 def _explained(values: np.ndarray, k: int, rng: np.random.Generator) -> float:
     if count_distinct_rows(values, k + 1) <= k:
         return 1.0
-    values = np.ascontiguousarray(values - values.mean(axis=0))
-    runs = (lloyd(values, seed_centres(values, k, rng, "k-means++")) for _ in range(4))
-    return (
-        1
-        - min(np.square(values - centres[labels]).sum() for labels, centres in runs) / np.square(values).sum()
-    )
+    centred = values - values.mean(axis=0)
+    return 1 - best_kmeans(centred, k, rng, starts=4)[2] / np.square(centred).mean()
 
 
 def _has_peaks(column: pd.Series, level: float, rng: np.random.Generator) -> bool:

@@ -111,14 +111,14 @@ def analyse(settings: Settings) -> Analysis:
     if fitted.sum() < LEAST_ROWS or count_distinct_rows(Z[fitted].to_numpy(), k or 2) < (k or 2):
         fitted = np.ones_like(fitted)
 
-    model, evidence = None, None
-    if k is None:
-        model = make_method("consensus", None, settings.seed).fit(Z[fitted])
-        k, evidence = model.n_clusters_, model.k_evidence_
-    if model is None or settings.method != "consensus":
-        model = make_method(settings.method, k, settings.seed)
-        model.fit((study.features if takes_mixed_table(model) else Z)[fitted])
+    chooser = None
+    if k is None and settings.method != "consensus":  # the choice of k does not depend on the members
+        chooser = tw.ThreeWayConsensus(n_runs=1, random_state=settings.seed).fit(Z[fitted])
+        k = chooser.n_clusters_
+    model = make_method(settings.method, k, settings.seed)
     X = study.features if takes_mixed_table(model) else Z
+    model.fit(X[fitted])
+    evidence = getattr(chooser or model, "k_evidence_", None)
     regions = model.regions_ if fitted.all() else model.predict_regions(X)
 
     screen = FarRows().fit(Z[fitted], model.labels_)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._kernels.balls import HALF, START, grow, settle
 from ..progress import progress
 from ..steps import Stepwise
-from ..validation import check_classes, check_count, check_numbers, column_names
+from ..validation import check_classes, check_count, check_numbers, column_names, make_rng
 from .balls import check_purity
 
 MAX_ROWS = 7000
@@ -148,7 +148,7 @@ class GranularBallReduct(Stepwise, SelectorMixin, BaseEstimator):
 
     def steps(self, X: Any, y: Any = None) -> Iterator[PositiveRegion | AttributeTrial]:
         """Fit, yielding each `PositiveRegion` and each `AttributeTrial`."""
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = make_rng(self.random_state)
         table, codes = self._prepare(X, y, rng)
         names = column_names(self)
         deleted: list[int] = []

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._kernels.balls import HALF, grow
 from ..steps import Stepwise
-from ..validation import check_classes, check_count, check_numbers, column_names
+from ..validation import check_classes, check_count, check_numbers, column_names, make_rng
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +108,7 @@ class GranularBalls(Stepwise, BaseEstimator):
         check_purity(self.purity)
         values = check_numbers(self, X).copy()  # the balls keep it
         codes, classes = check_classes(y, len(values))
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = make_rng(self.random_state)
         order, tree = grow(values, codes, self.purity, rng)
         balls = [
             Ball(number, np.sort(order[start:stop]), classes[code], agree / (stop - start), values)
