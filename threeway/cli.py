@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import logging
 import signal
 import sys
 from collections.abc import Sequence
@@ -149,6 +150,8 @@ def _compare(given: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status: 2 for bad input, 1 for a failed run, 130 if interrupted."""
+    # An interrupt leaves papermill's tasks half done, and asyncio would log each with a traceback.
+    logging.basicConfig(handlers=[logging.NullHandler()])
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         given = _parser().parse_args(arguments)
